@@ -4,41 +4,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from audit.checkpoints import Signer
-    from audit.comparing import Comparison, compare_policy
-    from audit.entry import Entry
     from audit.errors import DamagedRecordError, NoRecordError, RecordError
-    from audit.exporting import export
-    from audit.inputs import Note
-    from audit.journal import Journal
-    from audit.opening import About, describe_file
+    from audit.format.entry import Entry
+    from audit.format.inputs import Note
+    from audit.format.opening import About, describe_file
+    from audit.integrity.checkpoints import Signer
+    from audit.integrity.exporting import export
+    from audit.integrity.replaying import Replay, replay
+    from audit.integrity.verification import Finding, Verification, verify
     from audit.questions import Explanation, why
-    from audit.record import Record, list_runs, open_record
-    from audit.recorder import Recorder
-    from audit.replaying import Replay, replay
-    from audit.schedule import Schedule
-    from audit.store import Store
+    from audit.read.comparing import Comparison, compare_policy
+    from audit.read.record import Record, list_runs, open_record
     from audit.stream import events
-    from audit.verification import Finding, Verification, verify
+    from audit.write.journal import Journal
+    from audit.write.recorder import Recorder
+    from audit.write.schedule import Schedule
+    from audit.write.store import Store
 
 # Each name is imported on first use, so that those who need no database do not load SQLAlchemy.
 _MODULES = {
-    "checkpoints": "Signer",
-    "comparing": "Comparison compare_policy",
-    "entry": "Entry",
+    "integrity.checkpoints": "Signer",
+    "read.comparing": "Comparison compare_policy",
+    "format.entry": "Entry",
     "errors": "DamagedRecordError NoRecordError RecordError",
-    "exporting": "export",
-    "inputs": "Note",
-    "journal": "Journal",
-    "opening": "About describe_file",
+    "integrity.exporting": "export",
+    "format.inputs": "Note",
+    "write.journal": "Journal",
+    "format.opening": "About describe_file",
     "questions": "Explanation why",
-    "record": "Record list_runs open_record",
-    "recorder": "Recorder",
-    "replaying": "Replay replay",
-    "schedule": "Schedule",
-    "store": "Store",
+    "read.record": "Record list_runs open_record",
+    "write.recorder": "Recorder",
+    "integrity.replaying": "Replay replay",
+    "write.schedule": "Schedule",
+    "write.store": "Store",
     "stream": "events",
-    "verification": "Finding Verification verify",
+    "integrity.verification": "Finding Verification verify",
 }
 
 __all__ = [

@@ -20,8 +20,8 @@ from compliance.report import build_report, report_files
 from compliance.viewer import build_viewer
 from safecore import DEFAULT_POLICY
 from sim import load_scenario
-from sim.catalogue import find_in_corpus
 from sim.recording import simulate_recorded
+from sim.scenario.catalogue import find_in_corpus
 from tests.compliance.pages import QUIET_CHROMIUM
 
 MOST_GROWTH = 15  # For ten times the input.

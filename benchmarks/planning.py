@@ -18,9 +18,9 @@ from scipy.sparse.csgraph import yen
 
 from benchmarks.shapes import crowd, grid, open_plan, tower
 from safecore import PAPER_POLICY, compile_site, exclude_hazards, plan_routes
-from safecore.costs import Prices
-from safecore.crowd import Crowd, update_crowd
-from safecore.exclusion import usable_arcs
+from safecore.hazards.exclusion import usable_arcs
+from safecore.routing.costs import Prices
+from safecore.routing.crowd import Crowd, update_crowd
 
 K = PAPER_POLICY.candidates
 CASES = (

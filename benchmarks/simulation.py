@@ -11,7 +11,7 @@ import jupedsim_network as peer
 
 from benchmarks.shapes import crowd, tower
 from safecore import DEFAULT_POLICY, OUTDOORS, Building, Link, Space
-from safecore.parameters import SPEED_MM_PER_S
+from safecore.model.parameters import SPEED_MM_PER_S
 from sim import Scenario, simulate, validation
 from sim.bound import lower_bound
 from sim.layout import layout_of

@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from buildings.building_file import BuildingFile
+from buildings.documents.building_file import BuildingFile
+from buildings.documents.policy_file import PolicyFile
 from buildings.files import write_atomically
-from buildings.policy_file import PolicyFile
 
 
 def schemas() -> dict[str, str]:

@@ -1,9 +1,9 @@
-"""How runs, floors and values are written on pages. The phrases of sentences are in `audit.wording`."""
+"""How runs, floors and values are written on pages. The phrases of sentences are in `audit.read.wording`."""
 
 from typing import Final
 
-from audit.rows import RunRow
-from audit.wording import unit_text
+from audit.read.rows import RunRow
+from audit.read.wording import unit_text
 from safecore import Building
 
 _QUANTITIES: Final = {"co2": "CO₂", "fire_alarm": "fire alarm", "smoke_alarm": "smoke alarm"}

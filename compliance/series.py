@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from audit import Record
 from buildings import threshold_in_unit
 from safecore import MICRO, Sensor, Thresholds
-from safecore.fusion import thresholds_by_place
-from safecore.parameters import FUSION_WEIGHTS, LOWEST_BELIEVABLE
+from safecore.hazards.fusion import thresholds_by_place
+from safecore.hazards.sensing import on_and_off
+from safecore.model.quantities import QUANTITIES
 
 Floats = NDArray[np.float64]
 
@@ -56,19 +57,22 @@ def read_series(record: Record) -> list[Series]:
     for sensor in sensors:
         table = np.array(rows.pop((sensor.id, places[sensor.id][0]))).reshape(-1, 4)
         table = table[np.lexsort((table[:, 1], table[:, 0]))]
-        table[~(table[:, 3] >= LOWEST_BELIEVABLE[sensor.quantity] / MICRO), 2:] = nan
+        meaning = QUANTITIES[sensor.quantity]
+        table[~(table[:, 3] >= meaning.lowest / MICRO), 2:] = nan
         thresholds = [by_place.get(place, record.policy.thresholds) for place in places[sensor.id]]
-        limit = limit_of(sensor, thresholds) if sensor.quantity in FUSION_WEIGHTS else None
+        limit = limit_of(sensor, thresholds) if meaning.watches and not meaning.is_contact else None
         found.append(Series(sensor, places[sensor.id], limit, *table.T))
     return found
 
 
 def limit_of(sensor: Sensor, thresholds: Iterable[Thresholds]) -> Limit:
     """The least reading that sets fire or smoke under any of the thresholds."""
+    meaning = QUANTITIES[sensor.quantity]
     standard = Sensor(sensor.id, sensor.quantity, sensor.places)
     limits = (
         Limit(threshold_in_unit(sensor, kind, on), threshold_in_unit(standard, kind, on))
         for levels in thresholds
-        for kind, on in (("fire", levels.fire_on), ("smoke", levels.smoke_on))
+        for kind, _ in meaning.weights
+        for on in on_and_off(levels, kind)[:1]
     )
-    return min(limits, key=lambda limit: limit.standard_on)
+    return min(limits, key=lambda limit: meaning.level(round(limit.standard_on * MICRO)))

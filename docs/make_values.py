@@ -2,13 +2,13 @@
 
 from itertools import groupby
 
-from safecore.provenance import VALUES
+from specs.provenance import VALUES
 
 print("""# Values
 
 Every value of the method, under the `default` policy. The paper's tables are not public, so where one
-held a value we chose it. `make docs` writes this page from `safecore/provenance.py`; a
-[policy file](formats.md) can change the thresholds, timers, weights and triggers.""")
+held a value we chose it. `make docs` writes this page from `specs/provenance.py`; a
+[policy file](policy.md) can change the thresholds, timers, weights and triggers.""")
 for topic, values in groupby(VALUES, key=lambda value: value.topic):
     print(f"\n## {topic}\n\n| Name | Value | Source | Reason |\n|---|---|---|---|")
     for value in values:

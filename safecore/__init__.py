@@ -1,12 +1,12 @@
 """Every decision, as pure functions of frozen values: no I/O, clock, randomness or global state."""
 
-from safecore.building import OUTDOORS, Building, Link, Space
 from safecore.cycle import State, cycle_at, start, step, would_trip
-from safecore.errors import GateError, InputError
-from safecore.exclusion import Exclusions, check_route, exclude_hazards
-from safecore.graph import Site, compile_site
-from safecore.observation import (
-    MICRO,
+from safecore.guidance.routes import plan_routes
+from safecore.hazards.exclusion import Exclusions, check_route, exclude_hazards
+from safecore.model.building import OUTDOORS, Building, Link, Space
+from safecore.model.errors import GateError, InputError
+from safecore.model.graph import Site, compile_site
+from safecore.model.observation import (
     MILLI,
     Action,
     Observation,
@@ -16,24 +16,26 @@ from safecore.observation import (
     Sensor,
     untracked_positions,
 )
-from safecore.outcome import (
+from safecore.model.outcome import (
     ActionResult,
     Candidate,
     Change,
     Conditions,
     CutOff,
     Decision,
+    Detection,
     Evidence,
     HealthChange,
     Outcome,
     Plan,
     RescueNotice,
     Sign,
+    Threat,
 )
-from safecore.policy import DEFAULT_POLICY, PAPER_POLICY, Policy, Thresholds, Weights
+from safecore.model.policy import DEFAULT_POLICY, PAPER_POLICY, Policy, Thresholds, Weights
+from safecore.model.quantities import MICRO
 from safecore.proved.two_tier import Score
-from safecore.ranking import sort_two_tier
-from safecore.routes import plan_routes
+from safecore.routing.ranking import sort_two_tier
 from safecore.snapshot import dump_state, load_state
 
 __all__ = [
@@ -50,6 +52,7 @@ __all__ = [
     "Conditions",
     "CutOff",
     "Decision",
+    "Detection",
     "Evidence",
     "Exclusions",
     "GateError",
@@ -70,6 +73,7 @@ __all__ = [
     "Site",
     "Space",
     "State",
+    "Threat",
     "Thresholds",
     "Weights",
     "check_route",

@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
 
-from safecore.building import OUTDOORS, Building
-from safecore.errors import InputError
-from safecore.exclusion import world_of
-from safecore.fusion import Fused, Fusion, FusionUpdate, thresholds_by_place
-from safecore.graph import Site, compile_site
-from safecore.observation import Observation, Position, Reading
-from safecore.operators import apply_in_order
-from safecore.outcome import ActionResult, Conditions, Decision, Outcome, Sign
-from safecore.parameters import REMEMBER_LEAVING_MS
-from safecore.policy import DEFAULT_POLICY, Policy, Thresholds
-from safecore.rescue import Rescues, step_rescues
-from safecore.sensing import is_fault, on_and_off, risks
-from safecore.zone import Issued, Moment, News, Zone, sign_at, step_zone
+from safecore.guidance.rescue import Rescues, step_rescues
+from safecore.guidance.zone import Issued, Moment, News, Zone, sign_at, step_zone
+from safecore.hazards.exclusion import world_of
+from safecore.hazards.fusion import Fused, Fusion, FusionUpdate, thresholds_by_place
+from safecore.hazards.operators import apply_in_order
+from safecore.hazards.sensing import is_fault, on_and_off, risks
+from safecore.model.building import OUTDOORS, Building
+from safecore.model.errors import InputError
+from safecore.model.graph import Site, compile_site
+from safecore.model.observation import Observation, Position, Reading
+from safecore.model.outcome import ActionResult, Conditions, Decision, Outcome, Sign
+from safecore.model.parameters import REMEMBER_LEAVING_MS
+from safecore.model.policy import DEFAULT_POLICY, Policy, Thresholds
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ store -- kitchen -- office -- hall -- lounge
 
 from typing import Final
 
-from safecore.building import OUTDOORS, Building, Link, Space
+from safecore.model.building import OUTDOORS, Building, Link, Space
 
 FIVE_ROOMS: Final = Building(
     "Five rooms",

@@ -6,21 +6,21 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any, Final
 
-from safecore.building import Building
-from safecore.crowd import Crowd
 from safecore.cycle import State, start
-from safecore.errors import InputError
-from safecore.exclusion import world_of
-from safecore.fusion import Fusion
-from safecore.graph import Graph, Site
-from safecore.observation import Occupant, Position, Reading, Sensor
-from safecore.outcome import Conditions, CutOff, Decision, Plan, RescueNotice
-from safecore.policy import Policy
+from safecore.guidance.rescue import Rescues
+from safecore.guidance.zone import Zone
+from safecore.hazards.exclusion import world_of
+from safecore.hazards.fusion import Fusion
+from safecore.model.building import Building
+from safecore.model.errors import InputError
+from safecore.model.graph import Graph, Site
+from safecore.model.observation import Occupant, Position, Reading, Sensor
+from safecore.model.outcome import Conditions, CutOff, Decision, Plan, RescueNotice
+from safecore.model.policy import Policy
 from safecore.proved.gate import Route, World, release_path, release_route
 from safecore.proved.latch import Latch
 from safecore.proved.two_tier import Score
-from safecore.rescue import Rescues
-from safecore.zone import Zone
+from safecore.routing.crowd import Crowd
 
 _STORED: Final = ("time_ms", "standby", "fusion", "zones", "positions", "rescues", "last_id", "left_ms")
 _RECORDS: Final = MappingProxyType(

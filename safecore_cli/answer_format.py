@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Final
 
-from audit.wording import route_text
+from audit.read.wording import route_text
 from safecore import InputError
 from safecore_cli import table_files
 from safecore_cli.terminal import say, say_json, say_table

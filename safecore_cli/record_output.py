@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from audit.questions import Clock, Explanation, FirstAlarm, Moment, Provenance, RouteAudit
-from audit.record import Record, open_record, runs_in
-from audit.wording import CONDITION, count_text, reading_text, time_text
+from audit.read.record import Record, open_record, runs_in
+from audit.read.wording import CONDITION, count_text, reading_text, time_text
 from safecore_cli import table_files
 from safecore_cli.answer_format import MOST_ROWS, say_rows
 from safecore_cli.terminal import say, warn
 
 if TYPE_CHECKING:
     from audit import Comparison, Replay, Verification
-    from audit.exporting import Export
+    from audit.integrity.exporting import Export
 
 _MOST_FINDINGS: Final = 20
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from audit import Recorder, Schedule, events, open_record
 from audit.questions import timeline
-from audit.wording import count_text, names_text
+from audit.read.wording import count_text, names_text
 from safecore import Outcome, Policy
 from safecore_cli.progress import progress
 from safecore_cli.record_output import say_timeline

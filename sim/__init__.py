@@ -4,15 +4,15 @@ import os
 from typing import Any
 
 from sim.engine import simulate
-from sim.fire import Fire, scripted
+from sim.fire.truth import Fire, scripted
 from sim.result import Result
-from sim.scenario import PreMovement, Scenario, Sensing
+from sim.scenario.definition import PreMovement, Scenario, Sensing
 
 __all__ = ["Fire", "PreMovement", "Result", "Scenario", "Sensing", "load_scenario", "scripted", "simulate"]
 
 
 def load_scenario(source: str | os.PathLike[str], **overrides: Any) -> Scenario:
-    """Read a scenario file or a shipped scenario; `sim.scenario_file.load_scenario` lists the overrides."""
-    from sim import scenario_file  # Only those who read files pay for pydantic.
+    """Read a scenario file or a shipped scenario; its namesake in `scenario_file` lists the overrides."""
+    from sim.scenario import scenario_file  # Only those who read files pay for pydantic.
 
     return scenario_file.load_scenario(source, **overrides)

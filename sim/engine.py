@@ -9,15 +9,15 @@ import numpy as np
 import safecore
 from buildings.progress import Progress
 from safecore import Action, Observation, Outcome, Position
-from sim.automaton import Automaton
-from sim.chance import draw_delays, draw_mobility
-from sim.crowd import Crowd
-from sim.fire import hazard_spans
-from sim.flow import Flow
+from sim.fire.sensors import Sensors, Visibility
+from sim.fire.truth import hazard_spans
 from sim.layout import layout_of
+from sim.movement.automaton import Automaton
+from sim.movement.crowd import Crowd
+from sim.movement.flow import Flow
 from sim.result import Advised, Result, Trace, measure
-from sim.scenario import Scenario
-from sim.sensors import Sensors, Visibility
+from sim.scenario.chance import draw_delays, draw_mobility
+from sim.scenario.definition import Scenario
 
 
 class Guide(Protocol):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from safecore import MICRO, MILLI, OUTDOORS, Building, Plan, compile_site
-from safecore.capacity import link_flow, speed_mm_per_s
+from safecore.model.capacity import link_flow, speed_mm_per_s
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

@@ -7,7 +7,7 @@ from safecore import Observation, Outcome
 from sim.engine import simulate
 from sim.layout import layout_of
 from sim.result import Result
-from sim.scenario import Scenario
+from sim.scenario.definition import Scenario
 
 
 def simulate_recorded(

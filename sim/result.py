@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from sim.crowd import Crowd
-from sim.fire import Span
+from sim.fire.truth import Span
 from sim.layout import Floats, Ints, Layout
-from sim.scenario import Scenario
+from sim.movement.crowd import Crowd
+from sim.scenario.definition import Scenario
 
 Contact = Literal["walked in", "overtaken"]
 

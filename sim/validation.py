@@ -12,13 +12,13 @@ from typing import Final
 import numpy as np
 
 from safecore import DEFAULT_POLICY, OUTDOORS, Building, Link, Occupant, Position, Space
-from safecore.building import LinkKind
-from safecore.parameters import SPEED_MM_PER_S
-from sim.chance import draw_delays
+from safecore.model.building import LinkKind
+from safecore.model.parameters import SPEED_MM_PER_S
 from sim.engine import simulate
 from sim.layout import Floats
 from sim.result import Result, Trace
-from sim.scenario import PreMovement, Scenario
+from sim.scenario.chance import draw_delays
+from sim.scenario.definition import PreMovement, Scenario
 
 # From jupedsim-network 0.5.0 with no walk to the door; `benchmarks.simulation` gives it our lengths.
 PEER_S: Final = {"room": 109, "four exits": 274, "two exits": 549}

@@ -66,7 +66,7 @@ REQUIREMENTS: Final = (
     Requirement(
         "R3",
         "The gate accepts every safe route.",
-        _in("proved/gate", "release_path") + _in("exclusion", "check_route"),
+        _in("proved/gate", "release_path") + _in("hazards/exclusion", "check_route"),
         (_proved("gate.safe_way_is_accepted"), _tested("gate_by_name")),
     ),
     Requirement(
@@ -91,7 +91,8 @@ REQUIREMENTS: Final = (
     Requirement(
         "R7",
         "The chosen candidate is minimal under TWO_TIER.",
-        _in("proved/two_tier", "choose", "no_worse") + _in("ranking", "sort_two_tier", "two_tier_order"),
+        _in("proved/two_tier", "choose", "no_worse")
+        + _in("routing/ranking", "sort_two_tier", "two_tier_order"),
         (_proved("two_tier.choice_is_minimal"), _proved("two_tier.a_choice_is_made"), _tested("ranking")),
     ),
     Requirement(
@@ -126,31 +127,37 @@ REQUIREMENTS: Final = (
     Requirement(
         "R12",
         "The planner and the cycle give no route that holds a hazard, and give a route whenever one exists.",
-        _in("exclusion", "exclude_hazards") + _in("routes", "plan_routes") + _in("cycle", "step"),
+        _in("hazards/exclusion", "exclude_hazards")
+        + _in("guidance/routes", "plan_routes")
+        + _in("cycle", "step"),
         (_bounded("small_buildings"), _bounded("tiny_buildings"), _bounded("any_reading")),
     ),
     Requirement(
         "R13",
         "After every cycle the conditions are those that the readings and the operators' actions call for.",
-        _in("fusion", "FusionUpdate") + _in("operators", "apply_in_order") + _in("cycle", "would_trip"),
+        _in("hazards/fusion", "FusionUpdate")
+        + _in("hazards/operators", "apply_in_order")
+        + _in("cycle", "would_trip"),
         (_tested("conditions"), _examples("readings.sensors"), _examples("readings.operators")),
     ),
     Requirement(
         "R14",
         "After every cycle every standing route is safe, and everyone who can get out has one.",
-        _in("cycle", "step") + _in("zone", "step_zone") + _in("observation", "untracked_positions"),
+        _in("cycle", "step")
+        + _in("guidance/zone", "step_zone")
+        + _in("model/observation", "untracked_positions"),
         (_tested("standing_routes"), _examples("examples.guidance")),
     ),
     Requirement(
         "R15",
         "The candidates are the K cheapest loopless routes, as networkx finds them.",
-        _in("search", "Search"),
+        _in("routing/search", "Search"),
         (_tested("k_best"),),
     ),
     Requirement(
         "R16",
         "A rescue notice comes one period after someone is left with no route.",
-        _in("rescue", "step_rescues"),
+        _in("guidance/rescue", "step_rescues"),
         (_tested("rescue_notices"),),
     ),
     Requirement(
@@ -162,31 +169,31 @@ REQUIREMENTS: Final = (
     Requirement(
         "R18",
         "With hazards fixed, following the default policy's advice step by step leads outdoors.",
-        _in("zone", "step_zone"),
+        _in("guidance/zone", "step_zone"),
         (_tested("advice_leads_outdoors"),),
     ),
     Requirement(
         "R19",
         "The order of the input, the hash seed, and saving and loading the state change nothing.",
-        _in("graph", "compile_site") + _in("snapshot", "dump_state", "load_state"),
+        _in("model/graph", "compile_site") + _in("snapshot", "dump_state", "load_state"),
         (_tested("input_order"), Check("repeatable.hash_seed", "tested", "seeded incidents")),
     ),
     Requirement(
         "R20",
         "The gate's fallback is never needed.",
-        _in("planner", "Planner"),
+        _in("routing/planner", "Planner"),
         (_tested("no_fallback"),),
     ),
     Requirement(
         "R21",
         "A broken search cannot get a bad route out, and a broken fallback stops with an error.",
-        _in("planner", "Planner"),
+        _in("routing/planner", "Planner"),
         (_tested("broken_search"), _examples("examples.broken_fallback")),
     ),
     Requirement(
         "R22",
         "Input that makes no sense is refused, with its cause.",
-        _in("errors", "InputError"),
+        _in("model/errors", "InputError"),
         (_examples("examples.refusals"),),
     ),
     Requirement(

@@ -22,13 +22,13 @@ SURVIVORS: Final[dict[str, dict[str, str]]] = {
         "fused_risk: `weight <= 0` -> `weight < 0`",
         "fused_risk: `0` -> `-1` in `weight <= 0`",
     ),
-    "safecore/ranking.py": _because(
+    "safecore/routing/ranking.py": _because(
         "The first is no worse than any other, so the insertion stops behind it anyway.",
         "two_tier_order: without `index > 1`",
         "two_tier_order: `index > 1` -> `index >= 1`",
         "two_tier_order: `1` -> `0` in `index > 1`",
     ),
-    "safecore/exclusion.py": {
+    "safecore/hazards/exclusion.py": {
         **_because(
             "An unknown goal is refused for its zone, which is still negative.",
             "check_route: `1` -> `2` in `(-1, 0)`",
@@ -39,7 +39,7 @@ SURVIVORS: Final[dict[str, dict[str, str]]] = {
         "usable_arcs: without `closed[here]`": "The parts of a whole share their hazards.",
         "usable_arcs: `True` -> `False` in `zip(world.tail, world.head, world.shut, world.steps, strict=True)`": "The lists always have the same length.",
     },
-    "safecore/operators.py": {
+    "safecore/hazards/operators.py": {
         **_because(
             "The hold has just been restarted, so the elapsed time is not used.",
             "_switch: `0` -> `1` in `0 if counts else None`",
@@ -47,7 +47,7 @@ SURVIVORS: Final[dict[str, dict[str, str]]] = {
         ),
         "_switch: without `sensor not in update.failed`": "A failed contact's last reading is a fault, or raises.",
     },
-    "safecore/fusion.py": {
+    "safecore/hazards/fusion.py": {
         **_because(
             "It only saves work that would change nothing.",
             "declare: without `known is not sensor`",

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Final, get_args
 
-from audit.inputs import Note
+from audit.format.inputs import Note
 from audit.live.keeper import Fate
 from audit.stream import Event, change_event, decision_event, events, rescue_event, seconds, sign_event
 from safecore import Change, Outcome, State
-from safecore.outcome import ConditionKind
+from safecore.model.outcome import ConditionKind
 
 MARKS: Final[dict[Fate, Event]] = {
     "recorded": {},

@@ -12,7 +12,7 @@ from typing import Final
 import orjson
 
 from audit.stream import Event, seconds
-from buildings.tables import Table, open_records
+from buildings.tables.table import Table, open_records
 from safecore import OUTDOORS, Building, InputError, Position, Reading, Space
 
 Burst = tuple[int, list[bytes]]  # The messages of one instant.

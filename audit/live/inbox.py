@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from audit.inputs import Note, NoteKind
+from audit.format.inputs import Note, NoteKind
 from audit.live import limits
 from safecore import Action, Position, Reading
-from safecore.sensing import is_fault
+from safecore.hazards.sensing import is_fault
 
 # Each with its gateway's time.
 Heard = tuple[Reading, int | None]

@@ -5,17 +5,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Final, get_args
 
-from audit.inputs import MAX_MESSAGE_CHARS, Note, NoteKind
+from audit.format.inputs import MAX_MESSAGE_CHARS, Note, NoteKind
 from audit.live import limits
 from audit.live.inbox import Inbox
 from audit.live.messages import Fields, Message, UnusableError, gateway_time, text_of, value_of
 from audit.live.roster import Roster, find
 from audit.live.timing import Mark, Timing
 from buildings.names import PlaceNames, fold, quoted, space_names
-from buildings.numbers import YES_NO
+from buildings.tables.numbers import YES_NO
 from safecore import OUTDOORS, Action, InputError, Occupant, Position, Reading, Sensor, State, would_trip
-from safecore.observation import ActionKind
-from safecore.outcome import HAZARD_KINDS
+from safecore.model.observation import ActionKind
+from safecore.model.outcome import HAZARD_KINDS
 
 Doubt = tuple[NoteKind, str]
 Item = Reading | Position | Action | None  # None only tells the time.

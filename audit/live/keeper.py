@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Final, Literal
 
-from audit.entry import Entry
 from audit.errors import RecordError
+from audit.format.entry import Entry
 from audit.live import limits
 from audit.live.spool import Segment, Spool
-from audit.store import Store
+from audit.write.store import Store
 
 # `held` is in memory and may yet be stored. `lost` never will be.
 Fate = Literal["recorded", "spooled", "held", "lost"]

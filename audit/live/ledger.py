@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import Final
 
-from audit.checkpoints import Signer
 from audit.database import Db, locate
-from audit.entry import Entry
 from audit.errors import RecordError
-from audit.inputs import Note
-from audit.journal import Journal
+from audit.format.entry import Entry
+from audit.format.inputs import Note
+from audit.integrity.checkpoints import Signer
 from audit.live import limits
 from audit.live.keeper import Fate, Keeper
 from audit.live.spool import Spool
-from audit.store import Store
+from audit.write.journal import Journal
+from audit.write.store import Store
 from safecore import Observation, Outcome
 
 _LOCK_WAIT_S: Final = 0.1  # A reader that locks a SQLite file for longer sends the cycle to the spool.

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Final
 
-from audit.inputs import NoteKind
+from audit.format.inputs import NoteKind
 from audit.live import limits
 from buildings.names import quoted
-from buildings.numbers import NUMBER
+from buildings.tables.numbers import NUMBER
 from safecore import InputError
 
 Fields = Mapping[str, Any]

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from audit.database import Db, locate
-from audit.entry import NO_HASH, Entry
 from audit.errors import DamagedRecordError, RecordError
-from audit.journal import Journal
+from audit.format.entry import NO_HASH, Entry
 from audit.live.spool import Spool
-from audit.record import Record, runs_in
-from audit.source import Source
-from audit.store import Store
+from audit.read.record import Record, runs_in
+from audit.read.source import Source
+from audit.write.journal import Journal
+from audit.write.store import Store
 from safecore import InputError, State
-from safecore.outcome import HAZARD_KINDS
+from safecore.model.outcome import HAZARD_KINDS
 
 Hazards = set[tuple[str, str]]  # Each a place and a kind.
 

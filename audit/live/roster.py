@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from audit.live import limits
 from audit.live.messages import UnusableError
+from buildings.logs.sensor_map import check_place
+from buildings.logs.sensors import make_reading, make_sensor, to_micro
+from buildings.logs.units import UNITS, is_stated, parse_quantity, parse_unit, possible_units
 from buildings.names import Names, PlaceNames, fold, quoted
-from buildings.sensor_map import check_place
-from buildings.sensors import make_reading, make_sensor, to_micro
-from buildings.units import UNITS, is_stated, parse_quantity, parse_unit, possible_units
 from safecore import MICRO, OUTDOORS, Building, InputError, Reading, Sensor
 
 Label = tuple[str, str, str, str]  # What a message says of its sensor: name, space, quantity and unit.

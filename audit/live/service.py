@@ -14,6 +14,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Final, Literal
 
+from audit.format.opening import wall_time
 from audit.live import bulletin, limits
 from audit.live.clock import DrillClock, SteadyClock
 from audit.live.intake import Doubt, Intake, as_doubt, own_time
@@ -24,7 +25,6 @@ from audit.live.resume import hazards_of
 from audit.live.spool import Spool
 from audit.live.startup import Settings, begin
 from audit.live.timing import Timing, load_marks, save_marks
-from audit.opening import wall_time
 from audit.stream import Event, seconds
 from safecore import Action, InputError, Observation, Position, State, cycle_at, untracked_positions
 

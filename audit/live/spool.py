@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
 
-from audit.entry import Entry
 from audit.errors import RecordError
+from audit.format.entry import Entry
 
 _READ_BYTES: Final = 1_000_000
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import orjson
 
 from audit.database import Db, locate
-from audit.entry import sha256_of
-from audit.journal import Journal
-from audit.keys import home
+from audit.format.entry import sha256_of
+from audit.format.opening import About, software
+from audit.integrity.keys import home
 from audit.live.resume import FOLLOWS, Past, find_past, hazards_of
 from audit.live.spool import Spool
-from audit.opening import About, software
+from audit.write.journal import Journal
 from buildings import building_to_document, policy_to_document
 from safecore import DEFAULT_POLICY, Action, Building, Policy, Position, Sensor
 

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from audit.playback import Playback
-from audit.record import Record
+from audit.read.playback import Playback
+from audit.read.record import Record
 from safecore import MICRO, MILLI, OUTDOORS
-from safecore.capacity import link_flow
+from safecore.model.capacity import link_flow
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Final
 
-from audit.record import Record, select
-from audit.rows import (
+from audit.read.record import Record, select
+from audit.read.rows import (
     CandidateRow,
     DecisionRow,
     EvidenceRow,
@@ -15,7 +15,15 @@ from audit.rows import (
     PositionRow,
     RescueRow,
 )
-from audit.wording import CONDITION, advice_text, names_text, reading_text, rescue_text, route_text, time_text
+from audit.read.wording import (
+    CONDITION,
+    advice_text,
+    names_text,
+    reading_text,
+    rescue_text,
+    route_text,
+    time_text,
+)
 from safecore import OUTDOORS, InputError, Occupant, Position, exclude_hazards, plan_routes
 
 _MOST_LISTED: Final = 12

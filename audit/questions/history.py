@@ -8,10 +8,10 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Final
 
-from audit.record import Record
-from audit.rows import DecisionRow, RescueRow
-from audit.wording import CONDITION, advice_text, count_text, names_text, reading_text, rescue_text
-from safecore.outcome import HAZARD_KINDS
+from audit.read.record import Record
+from audit.read.rows import DecisionRow, RescueRow
+from audit.read.wording import CONDITION, advice_text, count_text, names_text, reading_text, rescue_text
+from safecore.model.outcome import HAZARD_KINDS
 
 _MOST_LISTED: Final = 12
 _STATES: Final = {  # When each ends, and when it begins.

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from heapq import merge
 from operator import attrgetter
 
-from audit.record import Record
-from audit.rows import DecisionRow, HazardRow, Names, PositionRow
-from audit.wording import time_text
+from audit.read.record import Record
+from audit.read.rows import DecisionRow, HazardRow, Names, PositionRow
+from audit.read.wording import time_text
 from safecore import OUTDOORS
-from safecore.outcome import HAZARD_KINDS, Health
+from safecore.model.outcome import HAZARD_KINDS, Health
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final, Literal
 
-from audit.playback import Cycle, Playback
-from audit.record import Record
-from audit.rows import PositionRow
+from audit.read.playback import Cycle, Playback
+from audit.read.record import Record
+from audit.read.rows import PositionRow
 
 _HARMFUL: Final = ("fire", "smoke")
 

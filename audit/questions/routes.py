@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final
 
-from audit.playback import Cycle, Playback
-from audit.record import Record
-from audit.rows import DecisionRow, SignRow
+from audit.read.playback import Cycle, Playback
+from audit.read.record import Record
+from audit.read.rows import DecisionRow, SignRow
 from safecore import OUTDOORS, InputError, check_route, exclude_hazards
 
 MAX_VIOLATIONS: Final = 10_000

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from audit.record import Record
-from audit.rows import ActionRow, NoteRow, RunRow, ThresholdRow
+from audit.read.record import Record
+from audit.read.rows import ActionRow, NoteRow, RunRow, ThresholdRow
 from buildings import policy_to_document
 from safecore import DEFAULT_POLICY, InputError
 

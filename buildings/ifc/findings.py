@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from safecore.building import Point
+from safecore.model.building import Point
 
 Severity = Literal["problem", "review", "note"]
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from buildings.documents import load_document
+from buildings.documents.validation import load_document
 from buildings.ifc.assemble import Assembly
 from buildings.ifc.doors import Doors
 from buildings.ifc.fabric import Fabric

@@ -9,7 +9,7 @@ from typing import Final
 from buildings.ifc.findings import Finding, Severity
 from buildings.ifc.model import Element
 from buildings.ifc.shapes import XY, Figure, Solid, middle, nearest
-from safecore.building import OUTDOORS, LinkKind, Point, SpaceKind
+from safecore.model.building import OUTDOORS, LinkKind, Point, SpaceKind
 
 # Models draw a room from the bare slab or from the finished floor, so levels differ by this much.
 SAME_LEVEL_M: Final = 0.25

@@ -9,8 +9,8 @@ from typing import Annotated, Final
 
 from pydantic import Field
 
-from buildings.building_file import WIDEST_DOOR_M
-from buildings.documents import ANY_CASE, NOT_BOOLEAN, Document, Format
+from buildings.documents.building_file import WIDEST_DOOR_M
+from buildings.documents.validation import ANY_CASE, NOT_BOOLEAN, Document, Format
 from buildings.ifc.findings import Finding
 from buildings.ifc.ids import name_ways
 from buildings.ifc.layout import End, Notes, Room, Way
@@ -18,7 +18,7 @@ from buildings.ifc.rooms import meeting_point
 from buildings.ifc.shapes import XY, nearest
 from buildings.names import suggest
 from safecore import OUTDOORS, InputError
-from safecore.building import LinkKind, SpaceKind
+from safecore.model.building import LinkKind, SpaceKind
 
 _SUFFIXES: Final = (".overrides.yaml", ".overrides.yml", ".overrides.json")
 _WIDTH_M: Final = 0.8

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Final
 
+from buildings.drawing import SIGNATURE, Mark, Style, draw_floor, drawable_floors
 from buildings.files import write_atomically
-from buildings.floor_plan import SIGNATURE, Mark, Style, draw_floor, drawable_floors
 from buildings.ifc.ids import distinct, tidy
 from buildings.ifc.importer import ImportResult
 from buildings.ifc.review import reaching_exit

@@ -9,7 +9,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Final
 
-from safecore.building import SpaceKind
+from safecore.model.building import SpaceKind
 
 
 @lru_cache(maxsize=4096)

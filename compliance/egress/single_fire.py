@@ -18,8 +18,8 @@ from buildings.files import collector_paused
 from compliance.egress.dominators import dominators
 from compliance.egress.ways import groups, open_zones
 from safecore import OUTDOORS, Building, Position, Site, compile_site, untracked_positions
-from safecore.graph import Graph
-from safecore.paths import Tree, fewest_steps
+from safecore.model.graph import Graph
+from safecore.routing.paths import Tree, fewest_steps
 
 
 @dataclass(frozen=True, slots=True)

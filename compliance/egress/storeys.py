@@ -11,8 +11,8 @@ from math import dist, sqrt
 from compliance.egress.dominators import dominators
 from compliance.egress.ways import groups, open_zones, shortest_ways
 from safecore import Site, Space
-from safecore.costs import CLOSED
-from safecore.graph import Graph
+from safecore.model.graph import Graph
+from safecore.routing.costs import CLOSED
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from safecore import Building, Site, exclude_hazards
-from safecore.costs import CLOSED
-from safecore.exclusion import usable_arcs
-from safecore.graph import Graph
-from safecore.paths import Tree, cheapest_ways
+from safecore.hazards.exclusion import usable_arcs
+from safecore.model.graph import Graph
+from safecore.routing.costs import CLOSED
+from safecore.routing.paths import Tree, cheapest_ways
 
 
 def open_zones(building: Building | Site, step_free: bool = False) -> Iterator[tuple[Graph, list[bool]]]:

@@ -12,7 +12,7 @@ from typing import Final
 
 from cryptography.exceptions import InvalidSignature
 
-from audit.keys import fingerprint, load_public_key, public_key_path, public_pem, signing_key
+from audit.integrity.keys import fingerprint, load_public_key, public_key_path, public_pem, signing_key
 from buildings.files import read_bytes
 from safecore import InputError
 

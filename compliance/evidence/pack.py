@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Final
 
 from audit import list_runs, open_record
-from audit.keys import fingerprint, signing_key
+from audit.integrity.keys import fingerprint, signing_key
 from buildings.progress import Progress, quiet
 from compliance.document import to_html, to_pdf
 from compliance.evidence.claims import CLAIMS

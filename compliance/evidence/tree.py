@@ -3,7 +3,7 @@
 from textwrap import wrap
 from typing import Final
 
-from buildings.floor_plan import svg
+from buildings.drawing import svg
 from compliance.document import Status
 from compliance.document.blocks import SYMBOLS
 from compliance.evidence.claims import ASSUMPTIONS, CLAIMS, TOP

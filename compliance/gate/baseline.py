@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from buildings import building_from_document, building_to_document, policy_from_document, policy_to_document
-from buildings.documents import Document, Format, load_document
+from buildings.documents.validation import Document, Format, load_document
 from buildings.files import AnyPath, write_atomically
 from compliance.gate.scenarios import Figures
 from safecore import Building, InputError, Policy

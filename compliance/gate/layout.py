@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Final
 
-from audit.wording import count_text
+from audit.read.wording import count_text
 from compliance.egress.single_fire import SingleFires, single_fires
 from compliance.egress.ways import open_zones, shortest_ways
 from compliance.gate.checks import NAMES_IN_A_LINE, Check, Labels, Status, listed

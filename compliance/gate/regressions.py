@@ -5,7 +5,7 @@ from typing import Final
 
 import numpy as np
 
-from audit.wording import count_text
+from audit.read.wording import count_text
 from compliance.egress.ways import open_zones
 from compliance.gate.baseline import Baseline
 from compliance.gate.checks import NAMES_IN_A_LINE, Check, Labels, listed

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from audit.wording import count_text
-from buildings.documents import Document
+from audit.read.wording import count_text
+from buildings.documents.validation import Document
 from buildings.files import AnyPath
 from buildings.names import quoted
 from compliance.gate.checks import Check, Labels, listed

@@ -6,8 +6,8 @@ from typing import Final
 
 import shapely
 
-from buildings.floor_plan.geometry import footprints, heart, is_seam, joined
-from buildings.floor_plan.svg import box
+from buildings.drawing.geometry import footprints, heart, is_seam, joined
+from buildings.drawing.svg import box
 from compliance.layout.shapes import Layout, Outline, Point, bounds, middle
 from safecore import OUTDOORS, Building, Space
 

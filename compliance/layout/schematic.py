@@ -13,7 +13,7 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 
-from buildings.floor_plan.svg import box
+from buildings.drawing.svg import box
 from compliance.layout.shapes import Layout, Outline, Point, bounds, middle
 from safecore import OUTDOORS, Building, Link, compile_site
 

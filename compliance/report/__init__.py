@@ -10,7 +10,7 @@ from audit.database import Db
 from audit.errors import UNREADABLE
 from audit.overwriting import refuse_to_overwrite
 from audit.questions import exposures, route_audit
-from audit.rows import RunRow
+from audit.read.rows import RunRow
 from buildings.files import write_atomically
 from buildings.progress import Progress, quiet
 from compliance.document import Document, Status, to_html, to_pdf

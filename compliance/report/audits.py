@@ -7,7 +7,7 @@ from typing import Final
 from audit import Record
 from audit.questions import Exposure, NoRouteSpell, RouteAudit, cut_offs
 from audit.questions.movement import Cause
-from audit.wording import count_text, names_text, time_text
+from audit.read.wording import count_text, names_text, time_text
 from compliance.document import Block, Bullets, Mark, Paragraph, Section
 from compliance.report.parts import Answer, Part, span_text, table
 from safecore import OUTDOORS

@@ -8,7 +8,7 @@ from typing import Final
 import numpy as np
 
 from audit import Record
-from audit.rows import HazardRow
+from audit.read.rows import HazardRow
 from compliance.series import Series
 from safecore import OUTDOORS
 

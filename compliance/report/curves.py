@@ -7,8 +7,8 @@ from typing import Final
 import numpy as np
 
 from audit import Record
-from audit.rows import HazardRow
-from buildings.floor_plan.svg import GREY, element, path, picture, shortened, text
+from audit.read.rows import HazardRow
+from buildings.drawing.svg import GREY, element, path, picture, shortened, text
 from compliance.document.blocks import FIGURE_WIDTH
 from compliance.layout import Point
 from compliance.naming import measure, quantity_name, unit_suffix

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from audit import Record
 from audit.questions import first_alarm
-from audit.wording import count_text, time_text
+from audit.read.wording import count_text, time_text
 from compliance.document import Block, Box, Columns, Mark, Paragraph, Table
 from compliance.report.parts import Answer, Part
 from compliance.report.setting import plain_limits

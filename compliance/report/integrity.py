@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from audit.integrity.replaying import Replay
+from audit.integrity.verification import RunCheck, Verification
 from audit.questions import Violation
-from audit.replaying import Replay
-from audit.rows import RunRow
-from audit.verification import RunCheck, Verification
-from audit.wording import count_text, time_text
+from audit.read.rows import RunRow
+from audit.read.wording import count_text, time_text
 from compliance.document import Block, Bullets, Facts, Heading, Paragraph, Section
 from compliance.report.parts import Answer, Part, table
 

@@ -9,8 +9,8 @@ from typing import Final
 from audit import Record
 from audit.questions import Exposure, Moment, closures, exit_loads, timeline, why
 from audit.questions.explanation import way_left
-from audit.rows import DecisionRow
-from audit.wording import names_text, route_text, time_text
+from audit.read.rows import DecisionRow
+from audit.read.wording import names_text, route_text, time_text
 from compliance.document import Block, Bullets, Cell, Heading, Mark, Paragraph, Section, Table
 from compliance.report.parts import Part, span_text, table
 

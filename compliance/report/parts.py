@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Final
 
-from audit.wording import time_text
+from audit.read.wording import time_text
 from compliance.document import Block, Cell, Paragraph, Section, Status, Table
 
 MOST_ROWS: Final = 60

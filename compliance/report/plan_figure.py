@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
-from audit.wording import time_text
-from buildings.floor_plan import svg
-from buildings.floor_plan.svg import GREY, INK, badge, box, element, path, shortened, text, text_width
+from audit.read.wording import time_text
+from buildings.drawing import svg
+from buildings.drawing.svg import GREY, INK, badge, box, element, path, shortened, text, text_width
 from compliance.document.blocks import FIGURE_WIDTH as WIDTH
 from compliance.layout import Layout, Outline, Point
 from compliance.layout.shapes import bounds

@@ -4,15 +4,15 @@ from collections import Counter
 from typing import Final
 
 from audit import Record
-from audit.playback import Playback
-from audit.wording import count_text, names_text, time_text
+from audit.read.playback import Playback
+from audit.read.wording import count_text, names_text, time_text
 from compliance.document import Block, Figure, Heading, Paragraph, Section
 from compliance.layout import Layout, lay_out
 from compliance.naming import floor_name
 from compliance.report.parts import Part
 from compliance.report.plan_figure import Snapshot, Step, draw_plan
 from safecore import OUTDOORS
-from safecore.sensing import MONITORS
+from safecore.hazards.sensing import MONITORS
 
 _MOST_FLOORS: Final = (6, 3)  # For the first moment, and for each later one.
 

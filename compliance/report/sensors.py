@@ -7,7 +7,7 @@ import numpy as np
 
 from audit import Record
 from audit.questions import sensor_outages
-from audit.wording import count_text, names_text, time_text
+from audit.read.wording import count_text, names_text, time_text
 from compliance.document import Block, Figure, Heading, Paragraph, Section
 from compliance.report.coverage import FLAT_FOR_S, FLAT_SHARE, Coverage, Flat, flat_sensors, route_coverage
 from compliance.report.curves import draw_curves

@@ -5,7 +5,7 @@ from typing import Final
 
 from audit import Record
 from audit.questions import provenance
-from audit.wording import count_text, names_text, time_text
+from audit.read.wording import count_text, names_text, time_text
 from buildings import make_sensor
 from compliance.document import Block, Cell, Facts, Heading, Mark, Paragraph, Section
 from compliance.naming import measure

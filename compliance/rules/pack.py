@@ -5,7 +5,7 @@ from typing import Annotated, Final, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from buildings.documents import NOT_BOOLEAN, Document, Format, load_document
+from buildings.documents.validation import NOT_BOOLEAN, Document, Format, load_document
 from buildings.files import AnyPath
 from buildings.names import key, quoted, suggest
 from safecore import InputError

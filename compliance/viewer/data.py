@@ -7,14 +7,14 @@ from typing import Any, Final
 import numpy as np
 
 from audit import Record
-from audit.rows import DecisionRow
-from audit.wording import reading_text
+from audit.read.rows import DecisionRow
+from audit.read.wording import reading_text
 from compliance.layout import Layout, Point, lay_out
 from compliance.naming import floor_name, measure, quantity_name, unit_suffix
 from compliance.series import Floats, Series, read_series
 from compliance.viewer.walks import read_walks
 from safecore import OUTDOORS
-from safecore.sensing import MONITORS
+from safecore.hazards.sensing import MONITORS
 
 Json = dict[str, Any]
 

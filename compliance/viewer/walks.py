@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from audit import Record
-from audit.playback import Playback
-from audit.rows import DecisionRow, PositionRow
+from audit.read.playback import Playback
+from audit.read.rows import DecisionRow, PositionRow
 
 
 @dataclass(frozen=True, slots=True)

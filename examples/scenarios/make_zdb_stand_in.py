@@ -4,7 +4,7 @@ Run it from the project's root: python -m examples.scenarios.make_zdb_stand_in
 """
 
 from examples.office.sketch import STOREY_M, Sketch
-from sim.catalogue import FOLDER
+from sim.scenario.catalogue import FOLDER
 
 STOREYS, LENGTH = 5, 96
 SOUTH, NORTH, BACK = 6, 8.4, 14.6  # The corridor's two walls, and the north front.

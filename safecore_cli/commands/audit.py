@@ -75,7 +75,7 @@ def replay(
     from dataclasses import asdict
 
     import audit
-    from audit.comparing import AdviceDifference
+    from audit.read.comparing import AdviceDifference
     from buildings import load_policy
     from safecore_cli import record_output as out
     from safecore_cli.answer_format import Format, table_of
@@ -198,7 +198,7 @@ def runs(
 ) -> None:
     """Which runs does the record hold?"""
     from audit import list_runs
-    from audit.rows import RunRow
+    from audit.read.rows import RunRow
     from safecore_cli.answer_format import Format, say_rows, table_of
 
     found = list_runs(db)

@@ -62,7 +62,7 @@ def check(
 
 
 def _show(report: dict[str, Any], names: dict[str, str]) -> None:
-    from audit.wording import count_text
+    from audit.read.wording import count_text
 
     def label(space: str) -> str:
         return space if names.get(space, "") in ("", space) else f"{space} ({names[space]})"

@@ -54,7 +54,7 @@ def evidence(
     if key:
         fail("--key is for --verify; a pack is signed with your own key")
 
-    from audit.keys import signing_key
+    from audit.integrity.keys import signing_key
     from compliance.evidence.pack import build_pack, report_records
     from compliance.evidence.pages import HEADLINES
     from compliance.gate.proofs import current_proof

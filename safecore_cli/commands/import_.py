@@ -39,7 +39,7 @@ def import_(
     from collections import Counter
     from dataclasses import asdict
 
-    from buildings.building_file import check_destination, save_building
+    from buildings.documents.building_file import check_destination, save_building
     from buildings.ifc import import_model
     from buildings.ifc.overrides import is_overrides_name
     from buildings.ifc.plans import write_plans

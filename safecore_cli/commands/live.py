@@ -61,8 +61,8 @@ def live(
     a line. It goes on with the building's last live run in the record. It is not a listed fire-alarm product.
     """
     import buildings
+    from audit.format.opening import describe_file
     from audit.live.startup import Settings
-    from audit.opening import describe_file
     from safecore import InputError
     from safecore_cli.run_output import warn_of_raised_thresholds
     from safecore_cli.transports.serving import serve

@@ -34,7 +34,7 @@ def run(
     sign: Annotated[bool, typer.Option("--sign/--no-sign", help="Sign checkpoints of the record.")] = True,
 ) -> None:
     """Plan routes through a sensor log, and record every decision."""
-    from audit.logs import load_run
+    from audit.write.logs import load_run
     from safecore_cli import run_output
 
     with progress() as report:

@@ -49,8 +49,8 @@ def sim(
     from audit import describe_file
     from audit.database import locate
     from sim import load_scenario
-    from sim.catalogue import find_scenario
     from sim.recording import simulate_recorded
+    from sim.scenario.catalogue import find_scenario
 
     path = find_scenario(scenario)
     loaded = load_scenario(path, policy=policy, movement=movement, coordination=coordination, seed=seed)
@@ -133,8 +133,8 @@ def _show_margins(result: "Result", all_spaces: bool) -> None:
 
 def _list(as_json: bool) -> None:
     from buildings import load_document
-    from sim.catalogue import shipped
-    from sim.scenario_file import ScenarioFile
+    from sim.scenario.catalogue import shipped
+    from sim.scenario.scenario_file import ScenarioFile
 
     described = {path.stem: load_document(path, ScenarioFile).description for path in shipped()}
     if as_json:

@@ -12,12 +12,12 @@ from typing import Final
 import numpy as np
 
 from safecore import MILLI, Weights
-from safecore.parameters import FIRE_PROXIMITY, SPEED_MM_PER_S
-from sim.automaton import STEP_S
+from safecore.model.parameters import FIRE_PROXIMITY, SPEED_MM_PER_S
 from sim.engine import simulate
 from sim.layout import Floats
+from sim.movement.automaton import STEP_S
 from sim.result import Trace
-from sim.scenario import Scenario
+from sim.scenario.definition import Scenario
 
 CLOSE_CALL_S: Final = 30
 CLOSE_CALL_COST: Final = 10

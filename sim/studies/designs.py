@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Final, Literal
 
 from safecore import MILLI, InputError, Policy, Weights
-from sim.scenario import Advice, amend
+from sim.scenario.definition import Advice, amend
 
 FACTORS: Final = (0.25, 0.5, 1.5, 2, 3)
 BASE_CASE: Final = "base"

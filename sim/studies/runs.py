@@ -11,15 +11,15 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Final
 
-from audit.opening import software
+from audit.format.opening import software
 from buildings import policy_from_document, policy_to_document
 from buildings.files import write_atomically
 from buildings.names import suggest
 from buildings.progress import Progress
 from safecore import InputError
 from sim.recording import simulate_digested
-from sim.scenario import Scenario
-from sim.scenario_file import load_scenario
+from sim.scenario.definition import Scenario
+from sim.scenario.scenario_file import load_scenario
 from sim.studies.workers import as_finished
 
 LEDGER: Final = "ledger.jsonl"
@@ -32,7 +32,7 @@ Row = dict[str, Any]
 def _software() -> str:
     """Runs made by other code are not reused."""
     digest = hashlib.sha256(software().encode())
-    for path in sorted(Path(__file__).parents[1].glob("*.py")):
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -16,9 +16,9 @@ from buildings import load_policy, policy_to_document
 from buildings.files import AnyPath, write_atomically
 from buildings.progress import Progress, quiet
 from safecore import MILLI, InputError
-from sim.catalogue import FOLDER, MissingModelError, find_scenario, shipped
-from sim.scenario import Movement, Scenario
-from sim.scenario_file import load_scenario
+from sim.scenario.catalogue import FOLDER, MissingModelError, find_scenario, shipped
+from sim.scenario.definition import Movement, Scenario
+from sim.scenario.scenario_file import load_scenario
 from sim.studies import calibration, plots, statistics
 from sim.studies.designs import DESIGNS, StudyName, Variant, ablation
 from sim.studies.runs import LEDGER, Ledger, Row, Run, execute, fingerprint

@@ -31,7 +31,7 @@ from safecore import (
     start,
     step,
 )
-from safecore.observation import Quantity
+from safecore.model.quantities import Quantity
 from safecore.sample import FIVE_ROOMS
 from specs.model.counterexample import Violation, show, showing
 from specs.model.planning import alarm, by_kind

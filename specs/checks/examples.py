@@ -34,13 +34,13 @@ from safecore import (
     start,
     step,
 )
-from safecore.paths import Tree, fewest_steps
-from safecore.provenance import VALUES
+from safecore.routing.paths import Tree, fewest_steps
+from safecore.routing.search import Search
 from safecore.sample import FIVE_ROOMS
-from safecore.search import Search
 from specs.model.counterexample import require, same
 from specs.model.drill import Drill, refused, worked
 from specs.model.rules import Rules
+from specs.provenance import VALUES
 from specs.results import Finding
 
 _SMOKE: Final = Sensor("smoke", "smoke", ("hall",))
@@ -126,20 +126,20 @@ def check_broken_fallback() -> Finding:
     blind.next_arc[graph.ids.index("office")] = graph.arcs_at["office-door"][0]
 
     def a_false_no_route_is_an_error() -> None:
-        with patch("safecore.cut_off.fewest_steps", return_value=Tree(graph)):
+        with patch("safecore.routing.cut_off.fewest_steps", return_value=Tree(graph)):
             refused("cut-off spaces", lambda: Drill().at(0, _P1), GateError)
 
     def a_plain_route_through_smoke_is_an_error() -> None:
         with (
-            patch("safecore.cut_off.fewest_steps", return_value=blind),
+            patch("safecore.routing.cut_off.fewest_steps", return_value=blind),
             patch.object(Search, "best", return_value=[]),
         ):
             refused("plain route", lambda: plan_routes(smoky, [_P1]), GateError)
 
     def plain_signs_through_smoke_are_an_error() -> None:
         with (
-            patch("safecore.cut_off.fewest_steps", return_value=blind),
-            patch("safecore.planner.cheapest_ways", return_value=blind),
+            patch("safecore.routing.cut_off.fewest_steps", return_value=blind),
+            patch("safecore.routing.planner.cheapest_ways", return_value=blind),
         ):
             refused("plain signs", lambda: Drill().at(0, (_SMOKE, 300_000)), GateError)
 
@@ -183,7 +183,7 @@ def check_refusals() -> Finding:
         refused("later than its cycle", lambda: drill.at(5, replace(_P1, time_ms=5_001)))
         refused("not a space", lambda: drill.at(5, replace(_P1, space="attic")))
         refused("two different ways", lambda: drill.at(5, replace(_SMOKE, places=("store",))))
-        refused("unknown quantity", lambda: drill.at(5, Sensor("S", "heat", ("hall",))))  # type: ignore[arg-type]
+        refused("unknown quantity", lambda: drill.at(5, Sensor("S", "heat", ("hall",))))
         refused("covers no space", lambda: drill.at(5, Sensor("S", "smoke", ())))
         refused("takes no readings", lambda: drill.at(5, Sensor("S", "smoke", (OUTDOORS,))))
         refused("on a link", lambda: drill.at(5, Sensor("S", "headcount", ("front", "hall"))))

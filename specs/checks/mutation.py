@@ -25,11 +25,11 @@ TARGETS: Final = {
     "safecore/proved/gate.py": ("gate", "by_name"),
     "safecore/proved/latch.py": ("latch", "examples", "fusion"),
     "safecore/proved/two_tier.py": ("ranking",),
-    "safecore/ranking.py": ("ranking", "examples"),
-    "safecore/exclusion.py": ("examples", "by_name", "k_best", "incidents"),
-    "safecore/sensing.py": ("examples", "fusion"),
-    "safecore/fusion.py": ("examples", "fusion", "order"),
-    "safecore/operators.py": ("examples", "fusion"),
+    "safecore/routing/ranking.py": ("ranking", "examples"),
+    "safecore/hazards/exclusion.py": ("examples", "by_name", "k_best", "incidents"),
+    "safecore/hazards/sensing.py": ("examples", "fusion"),
+    "safecore/hazards/fusion.py": ("examples", "fusion", "order"),
+    "safecore/hazards/operators.py": ("examples", "fusion"),
 }
 _SWAPS: Final[dict[type[ast.AST], type[ast.AST]]] = {
     ast.Lt: ast.LtE,

@@ -29,22 +29,22 @@ def check_sensors() -> Finding:
     def evidence_is_the_reading_that_tripped_or_cleared() -> None:
         drill = Drill()
         thin, first, worse = (Reading(ms, _SMOKE, v) for ms, v in ((0, _THIN), (1, _THICK), (2, 900_000)))
-        warning = Change("hall", "warning", True, (Evidence(thin, 119_000, 100_000),))
+        warning = Change("hall", "warning", True, (Evidence(thin, 119_000, 100_000, "smoke"),))
         drill.expect("the warning", drill.at(0, thin).changes, (warning,))
-        hazard = Change("hall", "smoke", True, (Evidence(first, 170_000, 140_000),))
+        hazard = Change("hall", "smoke", True, (Evidence(first, 170_000, 140_000, "smoke"),))
         changes = drill.at(5, worse, first, (_SECOND, _THIN)).changes
         drill.expect("the hazard", changes, (hazard, Change("hall", "warning", False)))
         drill.at(10, (_SMOKE, 0), (_SECOND, 0))
         drill.expect("the changes a second short of the hold", drill.at(69, (_SMOKE, 0)).changes, ())
         calm = Reading(70_000, _SMOKE, 20_000)
-        cleared = Change("hall", "smoke", False, (Evidence(calm, 17_000, 100_000),))
+        cleared = Change("hall", "smoke", False, (Evidence(calm, 17_000, 100_000, "smoke"),))
         drill.expect("the clearing", drill.at(70, calm, (_SECOND, 0)).changes, (cleared,))
 
     def readings_exactly_at_a_threshold_are_evidence() -> None:
         for value, kind, risk in ((117_646, "warning", 100_000), (164_705, "smoke", 140_000)):
             drill = Drill()
             (change,) = drill.at(0, (_SMOKE, value)).changes
-            shown = (Evidence(Reading(0, _SMOKE, value), risk, risk),)
+            shown = (Evidence(Reading(0, _SMOKE, value), risk, risk, "smoke"),)
             drill.expect("the change", (change.kind, change.evidence), (kind, shown))
 
     def the_worst_reading_of_an_instant_counts() -> None:
@@ -76,7 +76,7 @@ def check_sensors() -> Finding:
         drill, door = Drill(policy=Policy(period_ms=1)), Sensor("door", "blocked", ("front",))
         drill.expect("the next cycle", drill.at(1, Reading(0, door, MICRO), (door, 0), _SMOKE).next_ms, 1_001)
         drill.expect("the blocked links", drill.state.conditions.blocked, {"front"})
-        cleared = Change("front", "blocked", False, (Evidence(Reading(1_000, door, 0), 0, MICRO),))
+        cleared = Change("front", "blocked", False, (Evidence(Reading(1_000, door, 0), 0, MICRO, "blocked"),))
         drill.expect("the changes", drill.at(2).changes, (cleared,))
 
     def a_fire_that_clears_leaves_the_warning_of_its_smoke() -> None:
@@ -203,7 +203,7 @@ def check_operators() -> Finding:
         drill.at(75, (_SECOND, 0))
         drill.expect("the smoke", drill.state.conditions.smoke, {"hall"})
         outcome = drill.act(80, "reopen", "hall")
-        calm = (Evidence(Reading(75_000, _SECOND, 0), 0, 100_000),)
+        calm = (Evidence(Reading(75_000, _SECOND, 0), 0, 100_000, "smoke"),)
         changes = (Change("hall", "smoke", False, calm), Change("hall", "reopened", True))
         drill.expect("the changes", outcome.changes, changes)
         drill.expect("the mark on the route", outcome.decisions[0].plan.reopened, ("hall",))

@@ -16,7 +16,7 @@ from safecore import (
     start,
     step,
 )
-from safecore.observation import ActionKind
+from safecore.model.observation import ActionKind
 from safecore.sample import FIVE_ROOMS
 from specs.model.counterexample import Violation, require, same, showing
 from specs.results import Finding

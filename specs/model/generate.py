@@ -17,9 +17,9 @@ from safecore import (
     Thresholds,
     Weights,
 )
-from safecore.building import LinkKind
-from safecore.observation import Quantity
-from safecore.policy import MAX_WEIGHT
+from safecore.model.building import LinkKind
+from safecore.model.policy import MAX_WEIGHT
+from safecore.model.quantities import Quantity
 
 MOST_SPACES: Final = 10
 

@@ -25,7 +25,7 @@ from safecore import (
     untracked_positions,
     would_trip,
 )
-from safecore.observation import ActionKind
+from safecore.model.observation import ActionKind
 from specs.model.counterexample import require, same, showing
 from specs.model.generate import CALM, RAISED, any_building, any_policy, any_sensors, rarely
 from specs.model.rules import Rules

@@ -20,11 +20,11 @@ from safecore import (
     start,
     step,
 )
-from safecore.costs import CLOSED
-from safecore.graph import Graph
-from safecore.observation import Quantity
-from safecore.paths import Tree, cheapest_ways
-from safecore.search import Search, Way
+from safecore.model.graph import Graph
+from safecore.model.quantities import Quantity
+from safecore.routing.costs import CLOSED
+from safecore.routing.paths import Tree, cheapest_ways
+from safecore.routing.search import Search, Way
 from specs.model.counterexample import require, same, showing
 from specs.model.generate import any_building, any_policy, rarely
 from specs.model.rules import Rules
@@ -139,7 +139,7 @@ def broken_search(dice: Random) -> None:
     with (
         showing(building, policy, [observation]),
         patch.object(Search, "best", broken),
-        patch("safecore.planner.cheapest_ways", blind_signs),
+        patch("safecore.routing.planner.cheapest_ways", blind_signs),
     ):
         state, _ = step(start(building, policy), observation)
         for person in people:

@@ -6,7 +6,7 @@ from math import ceil
 from typing import Final
 
 from safecore import Action, ActionResult, Conditions, Observation, Policy, Reading, Sensor, Site
-from safecore.parameters import LOWEST_BELIEVABLE
+from safecore.model.quantities import QUANTITIES
 from specs.model.counterexample import require
 
 # The risk of each hazard for one unit of each quantity.
@@ -203,4 +203,4 @@ class SensorModel:
 
 
 def _believed(reading: Reading) -> bool:
-    return reading.value is not None and reading.value >= LOWEST_BELIEVABLE[reading.sensor.quantity]
+    return reading.value is not None and reading.value >= QUANTITIES[reading.sensor.quantity].lowest

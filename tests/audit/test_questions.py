@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from audit import Journal, Recorder, Schedule, Store, compare_policy, open_record, questions, replay
-from audit.views import VIEWS
+from audit.format.views import VIEWS
 from benchmarks.shapes import crowd, tower
 from buildings import make_sensor
 from safecore import DEFAULT_POLICY, InputError, Thresholds, step

@@ -25,8 +25,8 @@ from audit import (
     replay,
     verify,
 )
-from audit.ddl import migrate
-from audit.schema import METADATA
+from audit.format.ddl import migrate
+from audit.format.schema import METADATA
 from safecore import DEFAULT_POLICY, Building, InputError, Link, Observation, Reading, Space, start, step
 from tests.audit.incident import (
     BUILDING,

@@ -19,11 +19,11 @@ from audit import (
     verify,
     why,
 )
-from audit.ddl import identity_hash
+from audit.format.ddl import identity_hash
+from audit.format.schema import CHAINED, METADATA
+from audit.format.views import VIEWS
 from audit.questions import exposures
-from audit.schema import CHAINED, METADATA
-from audit.source import Source
-from audit.views import VIEWS
+from audit.read.source import Source
 from benchmarks.shapes import grid
 from buildings import make_sensor
 from safecore import DEFAULT_POLICY, PAPER_POLICY, Action, Occupant, Position, start, step

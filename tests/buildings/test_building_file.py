@@ -74,8 +74,13 @@ def test_no_field_of_the_core_is_lost():
         0,
         2_501,
         "g",
+        0,
+        False,
+        True,
     )
-    link = Link("l", "a", "outdoors", "ramp", 0, 1, True, True, "L", (0, 0), "h", "seen")
+    link = Link(
+        "l", "a", "outdoors", "ramp", 0, 1, True, True, "L", (0, 0), "h", "seen", True, 30, False, True
+    )
     building = Building("N", (space,), (link,), True, ((-1, "Cellar"),))
     for item in (space, link, building):
         assert [field.name for field in fields(item) if getattr(item, field.name) == field.default] == []

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from buildings import Document, load_document
+from buildings.documents.syntax import parse_json, parse_yaml
 from buildings.schemas import schemas
-from buildings.syntax import parse_json, parse_yaml
 from safecore import InputError
 from tests.buildings.samples import refusal, write
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import buildings
 from buildings import limits
-from buildings.building_file import BuildingFile, LinkEntry, SpaceEntry
-from buildings.policy_file import PolicyFile, ThresholdsEntry, WeightsEntry
-from buildings.units import UNITS
+from buildings.documents.building_file import BuildingFile, LinkEntry, SpaceEntry
+from buildings.documents.policy_file import PolicyFile, ThresholdsEntry, WeightsEntry
+from buildings.logs.units import UNITS
 from tests.buildings.samples import write
 
-PAGE = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = "".join((DOCS / f"{name}.md").read_text("utf-8") for name in ("buildings", "policy", "formats"))
 
 
 def test_examples_load(tmp_path):

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from buildings import limits
-from buildings.syntax import parse_json, parse_yaml
+from buildings.documents.syntax import parse_json, parse_yaml
 from tests.buildings.ifc.cases import house
 from tests.buildings.samples import refusal, workbook, write
 

@@ -6,13 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buildings import make_reading, make_sensor, threshold_in_unit
-from buildings.numbers import Notation
-from buildings.units import UNITS
+from buildings.logs.units import UNITS
+from buildings.tables.numbers import Notation
 from safecore import InputError
-from safecore.parameters import FULL_SCALE, FUSION_WEIGHTS, LOWEST_BELIEVABLE
+from safecore.model.quantities import QUANTITIES
 from tests.buildings.samples import refusal
 
-MEASURED = [(quantity, unit) for quantity in FUSION_WEIGHTS for unit in UNITS[quantity]]
+MEASURED = [
+    (quantity, unit) for quantity in ("temperature", "smoke", "co2", "co") for unit in UNITS[quantity]
+]
 
 
 def value(quantity, unit, raw):
@@ -53,12 +55,12 @@ def test_dead_sensor_is_a_fault_and_not_zero(raw):
 
 @pytest.mark.parametrize("raw", [float("inf"), "+OVER", 1e300, "1e9999", 10**5000], ids=range(5))
 def test_value_off_the_scale_is_high_and_storable(raw):
-    assert FULL_SCALE["co2"] < value("co2", "mol/mol", raw) < 2**63
+    assert QUANTITIES["co2"].full_scale < value("co2", "mol/mol", raw) < 2**63
 
 
 @pytest.mark.parametrize(("quantity", "unit"), MEASURED)
 def test_loggers_error_code_never_reads_as_clean_air(quantity, unit):
-    assert value(quantity, unit, -9999) < LOWEST_BELIEVABLE[quantity]
+    assert value(quantity, unit, -9999) < QUANTITIES[quantity].lowest
 
 
 @given(st.decimals(-500, 5_000, places=9))
@@ -72,7 +74,11 @@ def test_rounding_is_toward_the_hazard_under_any_decimal_context(fahrenheit):
 def test_threshold_in_the_sensors_unit_is_where_it_trips(quantity, unit):
     kind = "fire" if quantity == "temperature" else "smoke"
     raw = threshold_in_unit(make_sensor("hall", quantity, unit), kind, 140_000)
-    risk = value(quantity, unit, raw) * FUSION_WEIGHTS[quantity][kind] / FULL_SCALE[quantity]
+    risk = (
+        value(quantity, unit, raw)
+        * dict(QUANTITIES[quantity].weights)[kind]
+        / QUANTITIES[quantity].full_scale
+    )
     assert risk == pytest.approx(140_000, abs=1)
 
 

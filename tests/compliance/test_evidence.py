@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from audit import Recorder
-from audit.keys import fingerprint, load_public_key, public_key_path
+from audit.integrity.keys import fingerprint, load_public_key, public_key_path
 from compliance.document import to_html
 from compliance.evidence import annexes
 from compliance.evidence.findings import RecordSummary

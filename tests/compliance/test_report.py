@@ -172,7 +172,8 @@ def test_altered_record_passes_nothing_that_rests_on_it(db, statement):
 
 
 def test_core_that_ignores_smoke_is_reported_as_unsafe(db, monkeypatch):
-    from safecore import exclusion, zone
+    from safecore.guidance import zone
+    from safecore.hazards import exclusion
 
     with monkeypatch.context() as patch:
         patch.setattr(zone, "world_of", lambda g, c: exclusion.world_of(g, replace(c, smoke=frozenset())))

@@ -20,7 +20,7 @@ from safecore import (
     step,
     untracked_positions,
 )  # fmt: skip
-from safecore.crowd import Crowd, update_crowd
+from safecore.routing.crowd import Crowd, update_crowd
 from safecore.sample import FIVE_ROOMS
 from tests.safecore.staging import Incident, action, building, sensor
 

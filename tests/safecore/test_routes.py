@@ -15,12 +15,12 @@ from safecore import (
     check_route,
     exclude_hazards,
     plan_routes,
-    planner,
     sort_two_tier,
 )  # fmt: skip
-from safecore.paths import Tree
+from safecore.routing import planner
+from safecore.routing.paths import Tree
+from safecore.routing.search import Search
 from safecore.sample import FIVE_ROOMS
-from safecore.search import Search
 from tests.safecore.staging import Incident, building, plan
 
 POLICIES = pytest.mark.parametrize("policy", [DEFAULT_POLICY, PAPER_POLICY])
@@ -175,7 +175,7 @@ def test_broken_signs_give_way_to_plain_ones(monkeypatch):
 
 @pytest.mark.parametrize("check", ["planner.release_route", "planner.release_signs", "cut_off.release_cut"])
 def test_nothing_is_issued_if_the_gate_refuses_everything(monkeypatch, check):
-    monkeypatch.setattr(f"safecore.{check}", lambda *_: None)
+    monkeypatch.setattr(f"safecore.routing.{check}", lambda *_: None)
     with pytest.raises(GateError):
         Incident().at(0, P="office")
 

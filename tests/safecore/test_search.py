@@ -6,8 +6,8 @@ import pytest
 
 from benchmarks.shapes import grid, open_plan, tower
 from safecore import Building, Link, Space, compile_site
-from safecore.costs import CLOSED
-from safecore.search import Search
+from safecore.routing.costs import CLOSED
+from safecore.routing.search import Search
 
 
 def random_multigraph(rng):

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from audit import Recorder, RecordError, export, open_record, questions, replay, verify
 from audit.database import locate
-from audit.keys import public_key_path
+from audit.integrity.keys import public_key_path
 from audit.live.feed import building_named_in
 from buildings.names import suggest
 from safecore import InputError, Observation

@@ -6,12 +6,12 @@ import pytest
 
 from safecore import DEFAULT_POLICY, MICRO, Reading, Sensor
 from sim import Fire, PreMovement, Scenario, Sensing, load_scenario, simulate
-from sim.chance import draw_delays
-from sim.design_fire import Ignition, ceiling_jet, design_fire
-from sim.fire import hazard_spans
+from sim.fire.design_fire import Ignition, ceiling_jet, design_fire
+from sim.fire.sensors import Sensors
+from sim.fire.truth import hazard_spans
 from sim.layout import layout_of
 from sim.result import gini
-from sim.sensors import Sensors
+from sim.scenario.chance import draw_delays
 from tests.sim.staging import TWO_WAYS, building, people
 
 SEALED = building(("room", "outdoors", 5))

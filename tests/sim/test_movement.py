@@ -5,11 +5,11 @@ import pytest
 
 from safecore import DEFAULT_POLICY, MICRO, Change, Reading, Sensor
 from sim import Fire, PreMovement, Scenario, Sensing, scripted, simulate, validation
-from sim.automaton import speed
-from sim.crowd import Crowd, UnsafeMoveError
 from sim.engine import Unrecorded
-from sim.fire import Span
+from sim.fire.truth import Span
 from sim.layout import layout_of
+from sim.movement.automaton import speed
+from sim.movement.crowd import Crowd, UnsafeMoveError
 from tests.sim.staging import NEAREST, TWO_WAYS, building, people, visited
 
 both_models = pytest.mark.parametrize("movement", ["flow", "paper"])

@@ -4,8 +4,8 @@ import pytest
 
 from safecore import DEFAULT_POLICY, PAPER_POLICY, InputError
 from sim import load_scenario, simulate
-from sim.catalogue import MissingModelError, shipped
 from sim.layout import layout_of
+from sim.scenario.catalogue import MissingModelError, shipped
 from tests.conftest import ROOT
 
 CROWD = "occupants: {count: 4}\n"

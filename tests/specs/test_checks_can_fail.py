@@ -9,7 +9,7 @@ import safecore.cycle
 import specs
 from buildings import building_from_document
 from safecore import Conditions
-from safecore.search import Search
+from safecore.routing.search import Search
 from specs.checks import bounded, branches, mutation
 from specs.model import incident, planning
 from specs.model.counterexample import Violation, show
@@ -47,12 +47,12 @@ def test_core_that_withholds_something_breaks_the_claim(claim, changes):
 
 
 def test_core_that_does_not_replan_is_caught():
-    with patch("safecore.triggers.Triggers.affect", return_value=False), pytest.raises(Violation):
+    with patch("safecore.guidance.triggers.Triggers.affect", return_value=False), pytest.raises(Violation):
         played(incident.play, ["standing_routes"])
 
 
 def test_core_that_depends_on_the_order_of_readings_is_caught():
-    with patch("safecore.fusion._worst_first", lambda reading: 0), pytest.raises(Violation):
+    with patch("safecore.hazards.fusion._worst_first", lambda reading: 0), pytest.raises(Violation):
         played(incident.play, ["input_order"])
 
 
@@ -74,9 +74,9 @@ def test_search_that_misses_a_cheap_route_is_caught():
 
 
 def test_crosshair_finds_a_core_that_hides_hazards_from_the_gate():
-    from safecore.exclusion import world_of
+    from safecore.hazards.exclusion import world_of
 
-    blind = patch("safecore.zone.world_of", lambda graph, conditions: world_of(graph, Conditions()))
+    blind = patch("safecore.guidance.zone.world_of", lambda graph, conditions: world_of(graph, Conditions()))
     with blind, pytest.raises(Violation) as caught:
         bounded.check_tiny_buildings()
     assert "fire_alarm,1" in caught.value.shown
@@ -94,7 +94,11 @@ def test_paths_that_crosshair_did_not_exhaust_are_a_failure():
 
 @pytest.mark.slow
 def test_counterexample_reproduces_through_the_command(source, edit, safecore, tmp_path):
-    edit("safecore/exclusion.py", "marks(graph.places, conditions.fire)", "marks(graph.places, frozenset())")
+    edit(
+        "safecore/hazards/exclusion.py",
+        "marks(graph.places, conditions.fire)",
+        "marks(graph.places, frozenset())",
+    )
     proof = specs.prove(only=["bounded.tiny_buildings"], root=source)
     (failed,) = (check for check in proof.checks if check.result == "fail")
     assert not proof.passed and not proof.is_current

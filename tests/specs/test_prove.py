@@ -100,10 +100,10 @@ def test_proof_with_a_check_missing_does_not_pass(proof):
 
 
 def test_digest_follows_the_source_but_not_its_line_endings(source, edit):
-    before, path = specs.source_digest(source), source / "safecore/search.py"
+    before, path = specs.source_digest(source), source / "safecore/routing/search.py"
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     assert specs.source_digest(source) == before
-    edit("safecore/search.py", "import", "import ")
+    edit("safecore/routing/search.py", "import", "import ")
     assert specs.source_digest(source) != before
 
 

@@ -52,7 +52,7 @@ def test_unproved_module_among_the_proved_is_found(source):
 
 def test_theorem_or_code_that_drops_off_the_list_is_found(source, edit):
     edit("specs/twins/gate.py", "theorem_route_is_safe", "theorem_other")
-    edit("safecore/rescue.py", "def step_rescues", "def other")
+    edit("safecore/guidance/rescue.py", "def step_rescues", "def other")
     failure = structure.check_nothing_is_left_off(source).failure
     assert "no requirement cites gate.other" in failure
     assert "gate.route_is_safe is cited, but does not exist" in failure

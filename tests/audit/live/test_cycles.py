@@ -1,9 +1,9 @@
 from pytest import approx
 
 import audit
-from audit import journal
 from audit.live import limits
 from audit.live.messages import Message
+from audit.write import journal
 from safecore import Occupant, Position, Sensor
 from tests.audit.live.staging import PEOPLE, action, blocked, of_kind, query, smoke
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from buildings import load_building
-from buildings.floor_plan import Mark, Style, draw_floor
+from buildings.drawing import Mark, Style, draw_floor
 from buildings.ifc import import_model
 from buildings.ifc.plans import write_plans
 from examples.office import make_fire, make_model

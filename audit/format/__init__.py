@@ -1,0 +1,1 @@
+"""How cycles become rows, and how rows are stored and hashed."""

@@ -1,0 +1,1 @@
+"""Alembic's migrations, which `audit.format.ddl.migrate` runs."""

@@ -1,0 +1,1 @@
+"""Signing, verifying, replaying and handing over a record."""

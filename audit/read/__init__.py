@@ -1,0 +1,1 @@
+"""Reading a record. Nothing here changes a byte of it."""

@@ -1,0 +1,1 @@
+"""Running the core so that every cycle is committed before it is handed out."""

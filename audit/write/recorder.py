@@ -1,0 +1,112 @@
+"""Driving the core so that nothing is handed out before it is committed."""
+
+import time
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Final, Self
+
+from audit.database import Db
+from audit.errors import RecordError
+from audit.format.entry import Entry
+from audit.format.opening import About, RunKind
+from audit.integrity.checkpoints import Signer
+from audit.write.journal import Journal
+from audit.write.schedule import Schedule
+from audit.write.store import Store
+from safecore import DEFAULT_POLICY, Building, Observation, Outcome, Policy, Site, State
+
+_COMMIT_AFTER_S: Final = 0.25
+
+
+class Recorder:
+    """A new run in a database. Leaving its `with` block without an error marks the run as finished."""
+
+    def __init__(
+        self,
+        db: Db,
+        building: Building | Site,
+        policy: Policy = DEFAULT_POLICY,
+        kind: RunKind = "log",
+        *,
+        origin: datetime | None = None,
+        sources: Mapping[str, str] | None = None,
+        sign: bool = True,
+    ) -> None:
+        self._journal = Journal(building, policy, About(kind, origin, sources or {}))
+        self._store = Store(db, Signer() if sign else None, opening=self._journal.opening)
+        self._pending: list[Entry] = [self._journal.opening]
+        self._open = True
+        self._commit()
+
+    @property
+    def run_id(self) -> str:
+        return self._journal.run_id
+
+    @property
+    def name(self) -> str:
+        """The database's name, without any password."""
+        return self._store.location.name
+
+    @property
+    def state(self) -> State:
+        return self._journal.state
+
+    @property
+    def digest(self) -> str:
+        """A hash of everything that the core has answered. Equal inputs give an equal digest."""
+        return self._journal.digest
+
+    def step(self, observation: Observation) -> Outcome:
+        """Run a cycle, commit it, and only then return its outcome."""
+        outcome = self._decide(observation)
+        self._commit()
+        return outcome
+
+    def play(self, schedule: Schedule) -> Iterator[Outcome]:
+        """Run every cycle of a schedule. Cycles share commits, and none is given out before its own."""
+        waiting: list[Outcome] = []
+        due = time.monotonic() + _COMMIT_AFTER_S
+        outcome = None
+        while observation := schedule.after(outcome):
+            outcome = self._decide(observation)
+            waiting.append(outcome)
+            if time.monotonic() >= due:
+                self._commit()
+                yield from waiting
+                waiting.clear()
+                due = time.monotonic() + _COMMIT_AFTER_S
+        self._commit()
+        yield from waiting
+
+    def _decide(self, observation: Observation) -> Outcome:
+        if not self._open:
+            raise RecordError(f"run {self.run_id} is closed, or stopped when a write failed")
+        outcome, entry = self._journal.step(observation)
+        self._pending.append(entry)
+        return outcome
+
+    def _commit(self) -> None:
+        try:
+            self._store.append(self._pending)
+        except BaseException as error:
+            self.__exit__(None, error, None)
+            raise
+        self._pending = []
+
+    def close(self) -> None:
+        """Mark the run as finished."""
+        if self._open:
+            self._pending.append(self._journal.finish())
+            self._commit()
+            self._open = False
+            self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            self.close()
+        else:
+            self._open = False
+            self._store.__exit__(kind, error, traceback)

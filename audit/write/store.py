@@ -1,0 +1,186 @@
+"""Committing entries to a database."""
+
+import os
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, Final, Self
+
+from sqlalchemy import Connection
+
+from audit.database import DEFAULT_TIMEOUT_S, Db, explained, locate, postgresql_engine, sqlite_engine
+from audit.errors import RecordError
+from audit.format.ddl import prepare
+from audit.format.entry import NO_HASH, Entry, Row
+from audit.format.schema import CYCLES
+from audit.integrity.checkpoints import Signer
+
+_SCHEMA_LOCK: Final = 0x5AFEC07E
+_ROWS_PER_INSERT: Final = 100
+
+
+class Store:
+    """A database open for adding to. It is made if it does not exist.
+
+    SQLite keeps its rollback journal: unlike a write-ahead log, that leaves every committed cycle in
+    the one file, even after a crash.
+    """
+
+    def __init__(
+        self,
+        db: Db,
+        signer: Signer | None = None,
+        timeout_s: float = DEFAULT_TIMEOUT_S,
+        opening: Entry | None = None,
+        cache_mb: int = 64,
+    ) -> None:
+        """With `opening`, a new file appears with that entry in it, so a crash leaves no empty record."""
+        self.location = locate(db)
+        self._signer = signer
+        path, url = self.location.path, self.location.url
+        if path and not path.parent.is_dir():
+            raise RecordError(f"cannot write the record {path}: the folder {path.parent} does not exist")
+        if path and opening:
+            _create_with(path, opening)
+        with explained(self.location, "open"):
+            if url:
+                self._connection = postgresql_engine(url, timeout_s).connect()
+            elif path:
+                self._connection = sqlite_engine(path, "rwc", timeout_s).connect()
+            try:
+                self.record_id = self._prepare(timeout_s, cache_mb)
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def _prepare(self, timeout_s: float, cache_mb: int) -> str:
+        run = self._connection.exec_driver_sql
+        if self.location.url:
+            run(f"SET lock_timeout = {round(timeout_s * 1000)}")
+            run("SET synchronous_commit = on")
+        else:
+            run("PRAGMA page_size = 8192")
+            run("PRAGMA synchronous = EXTRA")
+            run(f"PRAGMA cache_size = -{cache_mb * 1024}")
+        with self._transaction() as connection:
+            if self.location.url:
+                run(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})")
+            prepare(connection, self.location.name)
+            record_id = str(run("SELECT id FROM sc_record").scalar_one())
+        if self.location.path:
+            run("PRAGMA journal_mode = DELETE").close()
+        return record_id
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Connection]:
+        self._connection.exec_driver_sql("BEGIN" if self.location.url else "BEGIN IMMEDIATE")
+        try:
+            yield self._connection
+            self._connection.exec_driver_sql("COMMIT")
+        except BaseException:
+            with suppress(Exception):  # The database may have rolled back already, or be gone.
+                self._connection.exec_driver_sql("ROLLBACK")
+            raise
+
+    def append(self, entries: Sequence[Entry]) -> None:
+        """Commit consecutive entries of one run, all or none.
+
+        Entries that the database already holds are skipped, so a commit whose fate is unknown can be
+        repeated. After an error, close the store and open another.
+        """
+        if not entries:
+            return
+        with explained(self.location, "write"), self._transaction():
+            tables: defaultdict[str, list[Row]] = defaultdict(list)
+            cycles: list[Row] = []
+            for entry in self._new(entries):
+                run, cycle = entry.run, entry.cycle
+                for table, rows in entry.rows.items():
+                    tables[table] += [(run, cycle, seq, *row) for seq, row in enumerate(rows)]
+                about = (entry.kind, entry.time_ms, entry.wall_time, entry.previous, entry.size, entry.hash)
+                cycles.append((run, cycle, *about))
+            for table, rows in (*tables.items(), (CYCLES.name, cycles)):
+                self._insert(table, rows)
+        if self._signer:
+            self._signer.committed(self.record_id, self.location.address, entries[-1])
+
+    def _new(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        first = entries[0]
+        query = "SELECT cycle, hash FROM sc_cycles WHERE run = ? AND cycle BETWEEN ? AND ?"
+        found = self._connection.exec_driver_sql(
+            query.replace("?", "%s") if self.location.url else query,
+            (first.run, first.cycle - 1, entries[-1].cycle),
+        )
+        held = {-1: NO_HASH} | {row.cycle: row.hash for row in found}
+        new = []
+        for entry in entries:
+            if held.get(entry.cycle - 1) != entry.previous or held.get(entry.cycle, entry.hash) != entry.hash:
+                raise RecordError(
+                    f"cycle {entry.cycle} of run {entry.run} does not continue what {self.location.name} "
+                    "holds: another program is writing the same run, or cycles are missing"
+                )
+            if entry.cycle not in held:
+                held[entry.cycle] = entry.hash
+                new.append(entry)
+        return new
+
+    def _insert(self, table: str, rows: Sequence[Row]) -> None:
+        driver: Any = self._connection.connection.driver_connection
+        if self.location.url:
+            with driver.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+            return
+        # Many rows a statement, since a statement on a table with triggers is slow to start.
+        whole = len(rows) - len(rows) % _ROWS_PER_INSERT
+        for start in range(0, whole, _ROWS_PER_INSERT):
+            values = tuple(chain.from_iterable(rows[start : start + _ROWS_PER_INSERT]))
+            driver.execute(_insert_statement(table, len(rows[0]), _ROWS_PER_INSERT), values)
+        if whole < len(rows):
+            driver.executemany(_insert_statement(table, len(rows[0]), 1), rows[whole:])
+
+    def close(self) -> None:
+        """Close the database, and sign the last commit if that is still to do."""
+        with suppress(Exception):
+            self._connection.close()
+        if self._signer:
+            self._signer.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            self.close()
+        else:
+            with suppress(RecordError):  # The first error is the one to tell.
+                self.close()
+
+
+def draft_beside(path: Path) -> Path:
+    return path.with_name(f".{secrets.token_hex(8)}.draft")
+
+
+def _create_with(path: Path, opening: Entry) -> None:
+    # A journal left by a deleted database would be applied to this one, unless SQLite sees it start empty.
+    if any(Path(f"{path}{suffix}").exists() for suffix in ("", "-journal", "-wal")):
+        return
+    draft = draft_beside(path)
+    # If this fails, or another writer is first, the caller opens the file itself and meets the cause there.
+    with suppress(RecordError, OSError):
+        try:
+            with Store(draft) as store:
+                store.append([opening])
+            os.link(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@cache
+def _insert_statement(table: str, width: int, rows: int) -> str:
+    # OR ROLLBACK spares SQLite a journal for each statement; any failure ends the transaction anyway.
+    return f"INSERT OR ROLLBACK INTO {table} VALUES " + ",".join([f"({','.join('?' * width)})"] * rows)

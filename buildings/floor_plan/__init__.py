@@ -1,5 +1,0 @@
-"""Floor plans as SVG. The plans in reports are drawn with `svg` and `geometry` too."""
-
-from buildings.floor_plan.sheet import SIGNATURE, Mark, Style, draw_floor, drawable_floors
-
-__all__ = ["SIGNATURE", "Mark", "Style", "draw_floor", "drawable_floors"]

@@ -1,0 +1,1 @@
+"""Sensors, their maps and their logs."""

@@ -1,0 +1,1 @@
+"""CSV and xlsx files, and the numbers and times in them."""

@@ -1,0 +1,270 @@
+"""A table's header and columns, wherever in the file they are."""
+
+import re
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any, Final, TypeVar
+
+from buildings import limits
+from buildings.files import AnyPath
+from buildings.names import Names, closest, key, quoted
+from buildings.tables.numbers import Notation
+from buildings.tables.sheets import Row, Sheet, read_sheets
+from safecore import InputError
+
+Cell = TypeVar("Cell")
+Value = TypeVar("Value")
+
+_BRACKETED: Final = re.compile(r"(.+)[(\[]([^()\[\]]*)[)\]]")
+_DATE: Final = re.compile(r"\d+[-/.]\w+[-/.]\d+")
+_LONGEST_HEADING: Final = 500
+_BATCH_CELLS: Final = 50_000
+
+
+def split_heading(heading: str) -> tuple[str, str]:
+    """The name and the unit of a heading such as `T1 (°C)`."""
+    found = (
+        _BRACKETED.fullmatch(heading)
+        if heading.endswith((")", "]")) and len(heading) < _LONGEST_HEADING
+        else None
+    )
+    return (found[1].strip(), found[2].strip()) if found else (heading, "")
+
+
+def heading_key(heading: str) -> str:
+    return key(split_heading(heading.strip())[0]).lstrip("#")
+
+
+class Table:
+    """The rows under a header. `read` takes the wanted columns, and `convert` gives their values."""
+
+    def __init__(self, sheet: Sheet, top: list[Row], header_at: int) -> None:
+        self.sheet = sheet
+        self.header_line, cells = top[header_at]
+        self.header = [cell.strip() for cell in cells]
+        self.keys = [heading_key(heading) for heading in self.header]
+        self.above = top[:header_at]
+        self.first_rows = top[header_at + 1 :]  # Those that may yet prove to be more of the header.
+        self.lines = array("L")
+        self._columns: dict[int, list[str]] = {}
+
+    def error(self, line: int, cause: str) -> InputError:
+        where = f"{self.sheet.source}, {'line' if self.sheet.delimiter else 'row'} {line}"
+        return InputError(f"{where}: {cause}{self.encoding_hint(cause)}")
+
+    def encoding_hint(self, cause: str) -> str:
+        """The end of a message whose letters may be wrong."""
+        if not self.sheet.code_page or cause.isascii():
+            return ""
+        return (
+            f" ({self.sheet.source} is not in Unicode, and {self.sheet.code_page} is a guess: "
+            "save it as CSV UTF-8 or .xlsx)"
+        )
+
+    def new_name(self, text: str, what: str) -> str:
+        """A name that nothing else can confirm. The same bytes are Hélène or Hélčne, by the code page."""
+        if not text:
+            raise InputError(f"the {what} is blank; every row needs one")
+        if self.sheet.code_page and not text.isascii():
+            raise InputError(f"the letters of the {what} {quoted(text)} may have been misread")
+        return text
+
+    @contextmanager
+    def at(self, line: int, subject: str = "") -> Iterator[None]:
+        """Give a line to any `InputError` raised meanwhile."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(line, f"{subject}{error}") from None
+
+    def find_columns(self, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, int]:
+        """The index of each named column. Others are ignored, unless they look like one misspelt."""
+        wanted = {key(name): name for name in (*required, *optional)}
+        found: dict[str, int] = {}
+        for index, name in enumerate(self.keys):
+            if name in wanted and found.setdefault(wanted[name], index) != index:
+                raise self.error(self.header_line, f"two columns are named {wanted[name]!r}; keep one")
+        others = {name: self.header[index] for index, name in enumerate(self.keys) if name not in wanted}
+        for name in (name for name in wanted.values() if name not in found):
+            like = next((other for other in others if other.startswith(key(name)) and len(name) > 2), None)
+            like = like or (closest(key(name), others, 0.75) if others else None)
+            if like or name in required:
+                cure = f"if {quoted(others[like])} is meant, rename it" if like else "add it to the header"
+                raise self.error(self.header_line, f"there is no column {name!r}; {cure}")
+        return found
+
+    def read(
+        self, required: Collection[int], optional: Collection[int] = (), most: int = limits.ROWS
+    ) -> None:
+        """Keep these columns. A row may stop short only of the optional ones."""
+        width, reach = len(self.header), max(required) + 1
+        while width > reach and not self.header[width - 1]:
+            width -= 1
+        self._columns = {index: [] for index in (*required, *optional)}
+        rows = chain(self.first_rows, self.sheet.rows)
+        texts = _Stripped()
+        while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
+            kept = []
+            for line, cells in batch:
+                if len(cells) != width or not cells[0].strip() or cells[0] == self.header[0]:
+                    if self._is_filler(cells):
+                        continue
+                    cells = self._fit(line, cells, width, reach)
+                kept.append(cells)
+                self.lines.append(line)
+            for index, column in self._columns.items():
+                column.extend(map(texts.__getitem__, map(itemgetter(index), kept)))
+            if len(self.lines) * width > limits.CELLS:
+                raise self.error(
+                    self.lines[-1], f"more cells than the limit of {limits.CELLS:,}; split the file"
+                )
+            if len(self.lines) > most:
+                raise self.error(
+                    self.lines[most], f"over the limit of {limits.READINGS:,} readings; split it"
+                )
+
+    def _is_filler(self, cells: list[str]) -> bool:
+        """An empty row, a comment, or the header again where two files were joined."""
+        if _is_blank(cells) or [cell.strip() for cell in cells] == self.header:
+            return True
+        return len(cells) == 1 and cells[0].startswith("#")
+
+    def _fit(self, line: int, cells: list[str], width: int, reach: int) -> list[str]:
+        if not _is_blank(cells[width:]):
+            mark = self.sheet.delimiter
+            cure = f"put quotes round any cell that holds {mark!r}" if mark else "name every column"
+            raise self.error(line, f"the row has {len(cells)} cells but the header has {width}; {cure}")
+        if len(cells) < reach and self.sheet.delimiter:
+            cause = f"the row {quoted(self.sheet.delimiter.join(cells))} has {len(cells)} of {width} cells"
+            raise self.error(line, f"{cause}; complete it or delete it")
+        return cells + [""] * (width - len(cells))
+
+    def column(self, index: int | None) -> list[str]:
+        """The cells of a column; blanks for one that the table does not have."""
+        return [""] * len(self.lines) if index is None else self._columns[index]
+
+    def notation(self, *indexes: int | None) -> Notation:
+        """How the numbers in these columns are written."""
+
+        def cells() -> Iterable[str]:
+            return set().union(*map(self.column, indexes))
+
+        return Notation(cells, semicolons=self.sheet.delimiter == ";")
+
+    def convert(
+        self, cells: Sequence[Cell], parse: Callable[[Cell], Value], subject: str = ""
+    ) -> list[Value]:
+        """Parse each distinct cell once. An error names the first line that holds it."""
+        values: dict[Cell, Any] = dict.fromkeys(cells)
+        for cell in values:
+            try:
+                values[cell] = parse(cell)
+            except InputError as error:
+                raise self.error(self.lines[cells.index(cell)], f"{subject}{error}") from None
+        return list(map(values.__getitem__, cells))
+
+    def check_title(self, space_column: int, names: Names) -> None:
+        """Sorting a whole sheet can put rows above the header, where they would pass for a title."""
+        for line, cells in self.above:
+            if len(cells) == len(self.header) and cells[0] and names.matches(cells[space_column].strip()):
+                raise self.error(line, "this row is above the header; move it below, or delete it")
+
+    def lookup(self, names: Names, text: str) -> str:
+        if not text:
+            raise InputError("the space is blank; every row needs one")
+        return names.find(text, numeric=text in self.sheet.numeric)
+
+
+class _Stripped(dict[str, str]):
+    """Cells without their padding. Equal cells share one string, which saves most of a log's memory."""
+
+    def __missing__(self, cell: str) -> str:
+        text = self[cell] = cell.strip()
+        return text
+
+
+def open_table(path: AnyPath, needed: Sequence[Iterable[str]], others: Iterable[str], expected: str) -> Table:
+    """Find the header: the row, under any delimiter or on any worksheet, with most of these headings.
+
+    A whole header has one from each group of `needed`. Where there is none, the nearest is taken, so that
+    the caller can say what it lacks.
+    """
+    groups = [set(map(heading_key, group)) for group in needed]
+    wanted = set(map(heading_key, others)).union(*groups)
+
+    def score(row: Row) -> tuple[bool, int]:
+        keys = {heading_key(cell) for cell in set(row[1]) if len(cell) < _LONGEST_HEADING}
+        return all(keys & group for group in groups), len(keys & wanted)
+
+    sheets = read_sheets(path)
+    found = []
+    for sheet in sheets:
+        if top := _top_rows(sheet):
+            scores = list(map(score, top))
+            # The first whole header, or a better one further down would hide the rows before it.
+            best = next((points for points in scores if points[0]), max(scores))
+            found.append((best, scores.index(best), sheet, top))
+    if not found:
+        for sheet in sheets:
+            next(sheet.rows, None)  # Raises if a fault hid the first row.
+        raise InputError(f"{path}: the file is empty; expected {expected}")
+    whole = sorted({sheet.source for (is_whole, _), _, sheet, _ in found if is_whole})
+    if len(whole) > 1:
+        raise InputError(f"{whole[0]} and {whole[1]} both hold such a table; keep one")
+    (_, matches), header_at, sheet, top = max(found, key=itemgetter(0))
+    if not matches:
+        raise InputError(f"{path}: no header in the first {limits.HEADER_ROWS} rows; expected {expected}")
+    if _has_row_names(sheet, top[header_at][1], top[header_at + 1 :]):
+        top[header_at][1].insert(0, "")
+    return Table(sheet, top, header_at)
+
+
+def _is_blank(cells: list[str]) -> bool:
+    return not any(map(str.strip, filter(None, cells)))
+
+
+def _top_rows(sheet: Sheet) -> list[Row]:
+    """The first rows that hold anything. A fault in a CSV file matters only if this delimiter is chosen."""
+    top: list[Row] = []
+    try:
+        for line, cells in islice((row for row in sheet.rows if not _is_blank(row[1])), limits.HEADER_ROWS):
+            if len(cells) > limits.COLUMNS:
+                cause = f"more columns than the limit of {limits.COLUMNS:,}"
+                raise InputError(f"{sheet.source}, line {line}: {cause}")
+            top.append((line, cells))
+    except InputError as error:
+        if not sheet.delimiter:
+            raise
+        sheet.rows = _failing(error)
+    return top
+
+
+def _failing(error: InputError) -> Iterator[Row]:
+    yield from ()
+    raise error
+
+
+def _has_row_names(sheet: Sheet, header: list[str], rows: list[Row]) -> bool:
+    """R starts each row with a name that has no heading. An unquoted decimal comma must not pass for it."""
+    if not rows or any(len(cells) != len(header) + 1 for _, cells in rows):
+        return False
+    first = rows[0][1]
+    is_quoted = f'\n"{first[0]}"{sheet.delimiter}'.encode() in sheet.text[: limits.LINE_BYTES]
+    before_date = first[0].isdigit() and _DATE.match(first[1]) is not None
+    distinct = len({cells[0] for _, cells in rows}) == len(rows)
+    return distinct and any(cells[-1].strip() for _, cells in rows) and (is_quoted or before_date)
+
+
+def open_records(
+    path: AnyPath, required: Sequence[str], optional: Sequence[str]
+) -> tuple[Table, Mapping[str, int]]:
+    """Read a table whose columns have fixed names."""
+    table = open_table(path, [[name] for name in required], optional, f"the columns {', '.join(required)}")
+    columns = table.find_columns(required, optional)
+    table.read([columns[name] for name in required], columns.values())
+    if not table.lines:
+        raise table.error(table.header_line, "there are no rows under the header")
+    return table, columns

@@ -1,0 +1,237 @@
+"""One cycle in one zone: who is planned for again, and which of the new plans are issued."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Final
+
+from safecore.guidance.triggers import Levels, Triggers, find_triggers
+from safecore.hazards.exclusion import world_of
+from safecore.model.graph import Graph
+from safecore.model.observation import Occupant
+from safecore.model.outcome import Change, Conditions, Decision, Plan, Reason, Sign
+from safecore.model.parameters import CONGESTED, SMALLEST_CROWD, VALUE_EVENTS
+from safecore.model.policy import Policy
+from safecore.proved.gate import World
+from safecore.routing.crowd import Crowd, update_crowd
+from safecore.routing.planner import Planner, Traveller
+from safecore.routing.sharing import share_out
+from safecore.routing.values import adapt_values
+
+_REASONS: Final[tuple[Reason, ...]] = ("alarm", "cleared", "hazard", "moved", "risk", "crowd")
+
+
+@dataclass(frozen=True, slots=True)
+class Zone:
+    """What is remembered of one zone. Maps of people are by occupant id."""
+
+    world: World
+    crowd: Crowd = field(default_factory=Crowd)
+    values: Mapping[str, int] = field(default_factory=dict)
+    planned: Mapping[str, Levels] = field(default_factory=dict)
+    sign_arcs: tuple[int, ...] = ()
+    spaces: Mapping[str, int] = field(default_factory=dict)
+    standing: Mapping[str, Decision] = field(default_factory=dict)
+    diverted: frozenset[str] = frozenset()  # Those turned round since the hazards last changed.
+    peak: int = 0  # The most people there have been since everyone was last booked.
+
+
+@dataclass(slots=True)
+class News:
+    """What a cycle brings to one zone."""
+
+    everyone: Reason | None = None
+    changes: list[Change] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    seen: list[Traveller] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    evacuated: list[str] = field(default_factory=list)  # Those of `left` who went outdoors.
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """What holds in every zone in this cycle."""
+
+    time_ms: int
+    standby: bool
+    policy: Policy
+    conditions: Conditions
+
+
+@dataclass(slots=True)
+class Issued:
+    """What the zones give out in a cycle, in order."""
+
+    last_id: int
+    decisions: list[Decision] = field(default_factory=list)
+    signs: list[Sign] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+
+def sign_at(graph: Graph, space: int, arc: int) -> Sign:
+    if arc < 0:
+        return Sign(graph.ids[space], None, None)
+    return Sign(graph.ids[space], graph.link_ids[arc], graph.ids[graph.head[arc]])
+
+
+def step_zone(before: Zone, graph: Graph, news: News, moment: Moment, issued: Issued) -> Zone:
+    policy = moment.policy
+    zone, recounted, strayed = _move_people(before, graph, news, moment)
+    if any(change.is_hazard for change in news.changes):
+        zone = replace(zone, world=world_of(graph, moment.conditions))
+    triggers, planned = find_triggers(
+        graph, policy, moment.conditions, zone.crowd, news.changes, recounted, zone.planned
+    )
+    if news.everyone:
+        triggers.everyone.add(news.everyone)
+    people = len(zone.spaces)
+    # Queues never go quite as booked, so each time a crowd has halved it is booked again.
+    thinned = policy.coordination == "capacity" and SMALLEST_CROWD <= people <= zone.peak // 2
+    if thinned:
+        triggers.everyone.add("crowd")
+    events = _value_events(before, zone, graph, news, recounted) if policy.adapt_values else ()
+    zone = replace(
+        zone,
+        planned=planned,
+        peak=people if triggers.everyone else max(people, zone.peak),
+        values=adapt_values(zone.values, events),
+        diverted=zone.diverted if triggers.only_crowd else frozenset(),
+    )
+    if not triggers and not strayed:
+        return zone
+    planner = Planner(graph, zone.world, moment.conditions, policy, zone.crowd, zone.values)
+    if triggers:
+        zone = _update_signs(zone, planner, issued)
+    due = _due(zone, triggers, strayed)
+    return _decide(zone, planner, due, moment, issued) if due else zone
+
+
+def _move_people(
+    zone: Zone, graph: Graph, news: News, moment: Moment
+) -> tuple[Zone, set[str], dict[str, Occupant]]:
+    """The zone with everyone in place, the places recounted, and those with no plan for where they are."""
+    spaces, standing = zone.spaces, zone.standing
+    arrivals: Counter[str] = Counter()
+    strayed = {}
+    if news.seen or news.left:
+        spaces, standing = dict(spaces), dict(standing)
+        for name in (*news.left, *(occupant.id for occupant, _ in news.seen)):
+            if name in spaces:
+                arrivals[graph.places[spaces.pop(name)]] -= standing[name].plan.occupant.tracked
+        for name in news.left:
+            del standing[name]
+        for occupant, space in news.seen:
+            spaces[occupant.id] = space
+            arrivals[graph.places[space]] += occupant.tracked
+            plan = standing[occupant.id].plan if occupant.id in standing else None
+            # Rescuers' best access depends on where someone cut off has got to.
+            if plan is None or plan.cut_off or plan.occupant != occupant or _arcs_ahead(plan, space) is None:
+                strayed[occupant.id] = occupant
+    crowd = update_crowd(zone.crowd, graph, moment.policy, moment.time_ms, arrivals, news.counts)
+    diverted = zone.diverted.difference(news.left)
+    zone = replace(zone, crowd=crowd, spaces=spaces, standing=standing, diverted=diverted)
+    return zone, {*arrivals, *news.counts}, strayed
+
+
+def _arcs_ahead(plan: Plan, space: int) -> tuple[int, ...] | None:
+    """What is left of a plan's way for someone in this space; None if they are not on it."""
+    arcs = plan.released.arcs if plan.released else ()
+    if plan.graph.ids[space] == plan.position:
+        return arcs
+    for index, arc in enumerate(arcs, 1):
+        if plan.graph.head[arc] == space:
+            return arcs[index:]
+    return None
+
+
+def _value_events(
+    before: Zone, zone: Zone, graph: Graph, news: News, recounted: set[str]
+) -> Iterator[tuple[str, str]]:
+    for change in news.changes:
+        if change.active and change.kind in VALUE_EVENTS:
+            yield change.place, change.kind
+    for place in recounted:
+        space = graph.parts[place][0]
+        if before.crowd.observed.get(space, 0) < CONGESTED <= zone.crowd.observed.get(space, 0):
+            yield place, "congested"
+    for name in news.evacuated:
+        plan = before.standing[name].plan
+        if plan.released and not plan.cut_off:
+            for place in {graph.places[graph.tail[arc]] for arc in plan.released.arcs[plan.released.start :]}:
+                yield place, "evacuated"
+
+
+def _update_signs(zone: Zone, planner: Planner, issued: Issued) -> Zone:
+    signs, fault = planner.signs()
+    issued.faults += [fault] if fault else []
+    issued.signs += [
+        sign_at(planner.graph, space, arc)
+        for space, arc in enumerate(signs.arcs)
+        if space and (not zone.sign_arcs or arc != zone.sign_arcs[space])
+    ]
+    return replace(zone, sign_arcs=signs.arcs)
+
+
+def _due(
+    zone: Zone, triggers: Triggers, strayed: Mapping[str, Occupant]
+) -> dict[str, tuple[Occupant, Reason]]:
+    due: dict[str, tuple[Occupant, Reason]] = {}
+    reasons = [reason for reason in _REASONS if reason in triggers.everyone or reason in triggers.through]
+    for name, decision in zone.standing.items() if reasons else ():
+        for reason in reasons:
+            if triggers.affect(decision.plan, reason) and not (reason == "crowd" and name in zone.diverted):
+                due[name] = (decision.plan.occupant, reason)
+                break
+    for name, occupant in strayed.items():
+        own: Reason = "moved" if name in zone.standing else "first"
+        due[name] = (occupant, min(own, due[name][1], key=_REASONS.index) if name in due else own)
+    return due
+
+
+def _decide(
+    zone: Zone, planner: Planner, due: Mapping[str, tuple[Occupant, Reason]], moment: Moment, issued: Issued
+) -> Zone:
+    walking = (
+        ((decision.plan.occupant, zone.spaces[name]), _arcs_ahead(decision.plan, zone.spaces[name]) or ())
+        for name, decision in zone.standing.items()
+        if name not in due and not decision.plan.cut_off
+    )
+    standing, diverted = dict(zone.standing), set(zone.diverted)
+    plans = planner.plan(((occupant, zone.spaces[name]) for name, (occupant, _) in due.items()), walking)
+    for plan in share_out(plans, standing) if moment.policy.coordination == "capacity" else plans:
+        name = plan.occupant.id
+        reason, old = due[name][1], standing.get(name)
+        changed = old is None or _differs(old.plan, plan, zone.spaces[name])
+        if old and not changed and reason != "alarm" and _says_nothing_new(old.plan, plan, reason):
+            continue
+        issued.last_id += 1
+        standing[name] = Decision(issued.last_id, moment.time_ms, plan, reason, moment.standby, changed)
+        issued.decisions.append(standing[name])
+        # Signs for an empty building may follow the day's crowds; people on their way need an end to it.
+        turned = old is not None and not old.standby and old.plan.exit != plan.exit
+        if (
+            (reason == "crowd" or turned)
+            and moment.policy.steady
+            and (plan.occupant.tracked or not moment.standby)
+        ):
+            diverted.add(name)
+    return replace(zone, standing=standing, diverted=frozenset(diverted))
+
+
+def _differs(old: Plan, new: Plan, space: int) -> bool:
+    if old.released is None or new.released is None:
+        return old.released != new.released or old.position != new.position
+    return (
+        (old.cut_off is None) != (new.cut_off is None)
+        or _arcs_ahead(old, space) != new.released.arcs
+        or (new.released.start > 0 and old.released.start == 0)
+    )
+
+
+def _says_nothing_new(old: Plan, new: Plan, reason: Reason) -> bool:
+    if old.cut_off is None or new.cut_off is None:
+        return reason == "crowd"
+    # The old certificate may leave out spaces cut off since, but it still holds for this occupant.
+    return (
+        reason != "cleared" and replace(old, cut_off=replace(old.cut_off, spaces=new.cut_off.spaces)) == new
+    )

@@ -1,0 +1,1 @@
+"""From readings and operators' actions to the places that are closed."""

@@ -1,0 +1,45 @@
+"""What one reading means: whether to believe it, and the risk that it shows (Equation 1)."""
+
+from typing import Final
+
+from safecore.model.observation import Reading
+from safecore.model.policy import Thresholds
+from safecore.model.quantities import MICRO, QUANTITIES, Quantity, SensedKind
+from safecore.proved.latch import fused_risk
+
+SENSED_KINDS: Final[tuple[SensedKind, ...]] = ("fire", "smoke", "blocked")
+ALARMS: Final = frozenset(name for name, meaning in QUANTITIES.items() if meaning.is_alarm)
+CONTACTS: Final = frozenset(name for name, meaning in QUANTITIES.items() if meaning.is_contact)
+MONITORS: Final = frozenset(name for name, meaning in QUANTITIES.items() if meaning.watches)
+
+
+def is_fault(reading: Reading) -> bool:
+    return reading.value is None or reading.value < QUANTITIES[reading.sensor.quantity].lowest
+
+
+def risks(quantity: Quantity, value: int) -> list[tuple[SensedKind, int]]:
+    """The risk that a believable value shows, in millionths, for each hazard that it bears on."""
+    meaning = QUANTITIES[quantity]
+    level = meaning.level(value)
+    return [(kind, fused_risk(level, weight, meaning.full_scale)) for kind, weight in meaning.weights]
+
+
+def value_at(quantity: Quantity, kind: SensedKind, risk: int) -> int | None:
+    """The value that shows this risk of a hazard; None if the quantity does not bear on it.
+
+    >>> value_at("temperature", "fire", 140_000), value_at("headcount", "fire", 140_000)
+    (58947369, None)
+    """
+    meaning = QUANTITIES[quantity]
+    weight = dict(meaning.weights).get(kind, 0)
+    if not weight:
+        return None
+    return meaning.level(-(-risk * meaning.full_scale // weight))
+
+
+def on_and_off(thresholds: Thresholds, kind: SensedKind) -> tuple[int, int]:
+    if kind == "fire":
+        return thresholds.fire_on, thresholds.fire_off
+    if kind == "smoke":
+        return thresholds.smoke_on, thresholds.smoke_off
+    return MICRO, MICRO

@@ -1,0 +1,47 @@
+"""The fixed values of the method. `specs.provenance` says where each comes from."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Final
+
+
+def _fixed(**values: int) -> Mapping[str, int]:
+    return MappingProxyType(values)
+
+
+METHOD: Final = 2  # Raised whenever the same inputs can give other decisions.
+
+REMEMBER_LEAVING_MS: Final = 600_000
+
+# The risk score (Equation 2), in thousandths.
+RISK: Final = _fixed(fire=900, smoke=500, crowding=300, blocked=1_000, warning=250, unknown=200)
+HAZARD_OVER_DOUBT: Final = 1_000  # Summed risks scale hazards by this.
+
+# A step's cost (Equations 3 and 5), in thousandths.
+MIN_STEP_COST: Final = 100
+VALUE_WEIGHT: Final = 500
+PAPER_RISK_WEIGHT: Final = 8
+CROWDING_WEIGHT: Final = 4_000
+CLIMB_COST: Final = 12_000
+FIRE_PROXIMITY: Final = (1_000, 500)  # One and two spaces away from a fire.
+
+# Crowding and its projection (Equation 4), in thousandths.
+PEOPLE_PER_M2: Final = _fixed(room=1_000, corridor=2_000, lobby=2_000, stair=2_000, lift=2_000)
+RETENTION: Final = 850
+SPREAD: Final = 300
+EVAPORATION: Final = 150
+SMOOTHING: Final = 400
+PROJECTION_TICK_MS: Final = 5_000
+PROJECTION_SETTLES_AFTER: Final = 12
+
+# The node-value table (paper 3.6), in thousandths.
+VALUE_EVENTS: Final = _fixed(fire=-2_000, smoke=-1_000, blocked=-1_000, congested=-200, evacuated=50)
+VALUE_RANGE: Final = (-5_000, 500)
+CONGESTED: Final = 800
+
+# Capacity coordination.
+SPEED_MM_PER_S: Final = _fixed(level=1_190, stairs=920)
+FLOW_PER_M_PER_KS: Final = _fixed(level=1_300, stairs=1_010)  # People a metre passes in 1,000 s.
+BOUNDARY_LAYER_MM: Final = 300
+MIN_EFFECTIVE_WIDTH_MM: Final = 200
+SMALLEST_CROWD: Final = 20  # Fewer people than this are not booked again.

@@ -1,0 +1,1 @@
+"""Finding and ranking ways out. Fast and untrusted: nothing here is issued unchecked."""

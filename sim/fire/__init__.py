@@ -1,0 +1,1 @@
+"""What is really burning, and what the sensors make of it."""

@@ -1,0 +1,1 @@
+"""What settles a simulated evacuation, and the scenarios that ship with the package."""

@@ -1,0 +1,147 @@
+"""Every value of the method, with its source and the reason for it. The docs are generated from this."""
+
+# ruff: noqa: E501 - a table
+
+from dataclasses import dataclass
+from typing import Final, Literal
+
+from safecore.model import parameters as fixed
+from safecore.model.observation import MILLI
+from safecore.model.policy import DEFAULT_POLICY
+from safecore.model.quantities import MICRO, QUANTITIES
+
+Source = Literal["from the paper", "chosen"]
+_PAPER: Final = "from the paper"
+_CHOSEN: Final = "chosen"
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    topic: str
+    name: str
+    value: str
+    source: Source
+    reason: str
+
+
+def _decimal(value: int, scale: int, unit: str = "") -> str:
+    whole, fraction = divmod(abs(value), scale)
+    digits = f"{whole:,}.{fraction:0{len(str(scale)) - 1}}".rstrip("0").rstrip(".")
+    return f"{'-' * (value < 0)}{digits} {unit}".strip()
+
+
+def _milli(value: int, unit: str = "") -> str:
+    return _decimal(value, MILLI, unit)
+
+
+def _micro(value: int, unit: str = "") -> str:
+    return _decimal(value, MICRO, unit)
+
+
+def _topic(topic: str, *rows: tuple[str, str, Source, str]) -> tuple[Value, ...]:
+    return tuple(Value(topic, *row) for row in rows)
+
+
+_POLICY, _WEIGHTS, _EVENTS = DEFAULT_POLICY, DEFAULT_POLICY.weights, fixed.VALUE_EVENTS
+_FUSION = {name: dict(meaning.weights) for name, meaning in QUANTITIES.items()}
+_LOWEST = {name: meaning.lowest for name, meaning in QUANTITIES.items()}
+
+# fmt: off
+VALUES: Final = (
+    *_topic(
+        "Readings to hazards",
+        ("period", _milli(_POLICY.period_ms, "s"), _PAPER, "Section 3.1."),
+        ("temperature, full scale", _micro(QUANTITIES["temperature"].full_scale, "°C"), _PAPER, "Section 3.2."),
+        ("CO₂, full scale", _micro(QUANTITIES["co2"].full_scale, "ppm"), _PAPER, "Section 3.2."),
+        ("temperature in fire risk", _micro(_FUSION["temperature"]["fire"]), _PAPER, "Section 3.2."),
+        ("smoke in smoke risk", _micro(_FUSION["smoke"]["smoke"]), _PAPER, "Section 3.2."),
+        ("smoke in fire risk", _micro(_FUSION["smoke"]["fire"]), _CHOSEN, "Smoke alone never shows a fire."),
+        ("temperature in smoke risk", _micro(_FUSION["temperature"]["smoke"]), _CHOSEN,
+         "Gas above 187 °C is taken to carry smoke."),
+        ("CO₂ in smoke risk", _micro(_FUSION["co2"]["smoke"]), _CHOSEN,
+         "Trips at 10,500 ppm, and never for the stale air of a full classroom."),
+        ("CO₂ in fire risk", _micro(_FUSION["co2"]["fire"]), _CHOSEN, "Half of its weight for smoke."),
+        ("fire on threshold", _micro(_POLICY.thresholds.fire_on), _CHOSEN, "59 °C, about the tenable limit."),
+        ("smoke on threshold", _micro(_POLICY.thresholds.smoke_on), _CHOSEN,
+         "An optical density of 0.08/m, or about 10 m of visibility."),
+        ("off thresholds", _micro(_POLICY.thresholds.fire_off), _CHOSEN,
+         "42 °C, or an optical density of 0.054/m: above ordinary conditions."),
+        ("hold", _milli(_POLICY.hold_ms, "s"), _CHOSEN,
+         "With hysteresis alone, measured fires reopen a burning room."),
+        ("silence", _milli(_POLICY.silence_ms, "s"), _CHOSEN, "A sensor that reports each minute is not silent."),
+        ("lowest believable temperature", _micro(_LOWEST["temperature"], "°C"), _CHOSEN,
+         "Anything lower is an error code or a broken wire."),
+        ("lowest believable smoke index", _micro(_LOWEST["smoke"]), _CHOSEN, "Up to zero it is drift."),
+        ("lowest believable CO₂", _micro(_LOWEST["co2"], "ppm"), _CHOSEN,
+         "Analysers scaled for fire gases drift by hundreds of ppm, and -999 is an error code."),
+    ),
+    *_topic(
+        "Risk and replanning",
+        ("fire", _milli(fixed.RISK["fire"]), _PAPER, "Equation 2."),
+        ("smoke", _milli(fixed.RISK["smoke"]), _PAPER, "Equation 2."),
+        ("blocked", _milli(fixed.RISK["blocked"]), _PAPER, "Equation 2."),
+        ("crowding (`paper` policy)", _milli(fixed.RISK["crowding"]), _PAPER, "Equation 2."),
+        ("warning (`default` policy)", _milli(fixed.RISK["warning"]), _CHOSEN, "Half of smoke."),
+        ("unknown (`default` policy)", _milli(fixed.RISK["unknown"]), _CHOSEN,
+         "Less than a known warning."),
+        ("a hazard's multiplier (`default` policy)", f"{fixed.HAZARD_OVER_DOUBT:,}", _CHOSEN,
+         "Nobody crosses more of a burning space to avoid spaces that are only in doubt."),
+        ("leaving is remembered for", _milli(fixed.REMEMBER_LEAVING_MS, "s"), _CHOSEN,
+         "A delayed position must not bring back someone who is out."),
+        ("risk trigger", _milli(_POLICY.risk_trigger), _PAPER, "Section 3.2. Any change of warning or unknown also triggers."),
+        ("crowding trigger", _milli(_POLICY.crowd_trigger), _PAPER, "Section 3.2."),
+        ("candidates, K", str(_POLICY.candidates), _PAPER, "Section 3.5."),
+    ),
+    *_topic(
+        "The cost of a step",
+        ("distance, for each metre", _milli(_WEIGHTS.distance), _CHOSEN, "Costs then read as metres."),
+        ("fire", _milli(_WEIGHTS.fire), _PAPER, "Section 4.4.3. Paid only in leaving a space cut into parts."),
+        ("smoke", _milli(_WEIGHTS.smoke), _CHOSEN, "Half of fire; paid likewise."),
+        ("blocked", _milli(_WEIGHTS.blocked), _CHOSEN, "Twice fire; paid likewise."),
+        ("crowd", _milli(_WEIGHTS.crowd), _CHOSEN, "A full space is worth a few metres' detour."),
+        ("exit distance", _milli(_WEIGHTS.exit_distance), _CHOSEN, "Only settles near ties."),
+        ("fire proximity", _milli(_WEIGHTS.fire_proximity), _CHOSEN, "A short detour avoids passing a fire."),
+        ("proximity, one and two spaces away", " and ".join(map(_milli, fixed.FIRE_PROXIMITY)), _CHOSEN,
+         "Local, so that a fire replans only those near it."),
+        ("bias", _milli(_WEIGHTS.bias), _CHOSEN, "Fewer doors win a tie."),
+        ("least cost", _milli(fixed.MIN_STEP_COST), _PAPER, "Equation 3."),
+        ("node value", _milli(-fixed.VALUE_WEIGHT), _PAPER, "Equation 5."),
+        ("risk (`paper` policy)", str(fixed.PAPER_RISK_WEIGHT), _PAPER, "Equation 5."),
+        ("crowding", _milli(fixed.CROWDING_WEIGHT), _PAPER, "Equation 5."),
+        ("each storey climbed", _milli(fixed.CLIMB_COST), _PAPER, "Equation 5."),
+    ),
+    *_topic(
+        "Crowds",
+        ("a room's capacity", _milli(fixed.PEOPLE_PER_M2["room"], "people/m²"), _CHOSEN, "Rooms hold furniture."),
+        ("any other space's capacity", _milli(fixed.PEOPLE_PER_M2["corridor"], "people/m²"), _CHOSEN,
+         "About the density of greatest flow."),
+        ("retention, δ", _milli(fixed.RETENTION), _PAPER, "Equation 4."),
+        ("spread, σ", _milli(fixed.SPREAD), _PAPER, "Equation 4."),
+        ("evaporation, ε", _milli(fixed.EVAPORATION), _PAPER, "Equation 4."),
+        ("smoothing, α", _milli(fixed.SMOOTHING), _PAPER, "Section 3.4."),
+        ("projection tick", _milli(fixed.PROJECTION_TICK_MS, "s"), _PAPER, "Section 3.1, whatever the period."),
+        ("ticks to settle", str(fixed.PROJECTION_SETTLES_AFTER), _CHOSEN,
+         "By then what is left of a change is under 0.001."),
+        ("virtual load, λ", _milli(_POLICY.virtual_load), _PAPER, "Equation 8."),
+        ("level walking speed", _milli(fixed.SPEED_MM_PER_S["level"], "m/s"), _CHOSEN, "The SFPE flow method."),
+        ("speed on stairs", _milli(fixed.SPEED_MM_PER_S["stairs"], "m/s"), _CHOSEN, "The SFPE flow method."),
+        ("level flow", _milli(fixed.FLOW_PER_M_PER_KS["level"], "people/s/m"), _CHOSEN, "The SFPE flow method."),
+        ("flow on stairs", _milli(fixed.FLOW_PER_M_PER_KS["stairs"], "people/s/m"), _CHOSEN,
+         "The SFPE flow method."),
+        ("unused width", _milli(fixed.BOUNDARY_LAYER_MM, "m"), _CHOSEN, "The SFPE flow method."),
+        ("least effective width", _milli(fixed.MIN_EFFECTIVE_WIDTH_MM, "m"), _CHOSEN,
+         "A narrow door still passes a single file."),
+        ("smallest crowd booked again", str(fixed.SMALLEST_CROWD), _CHOSEN, "Fewer are out before new advice could help."),
+    ),
+    *_topic(
+        "The node-value table",
+        ("a space catches fire", _milli(_EVENTS["fire"]), _CHOSEN, "Once cleared, it costs a metre more."),
+        ("a space fills with smoke", _milli(_EVENTS["smoke"]), _CHOSEN, "Half of fire."),
+        ("a space is blocked", _milli(_EVENTS["blocked"]), _CHOSEN, "Half of fire."),
+        ("a space becomes congested", _milli(_EVENTS["congested"]), _CHOSEN, "Small, since it can recur."),
+        ("congested from", _milli(fixed.CONGESTED), _CHOSEN, "Crowding at which Equation 9 more than halves speed."),
+        ("someone gets out through it", _milli(_EVENTS["evacuated"]), _CHOSEN, "Ten people earn the most."),
+        ("range", " to ".join(map(_milli, fixed.VALUE_RANGE)), _CHOSEN, "Memory never outweighs a few metres."),
+    ),
+)
+# fmt: on
