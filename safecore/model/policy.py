@@ -92,6 +92,11 @@ class Policy:
         if min(self.risk_trigger, self.crowd_trigger) <= 0:
             raise InputError("the replanning triggers must be above zero")
 
+    @property
+    def foresight(self) -> bool:
+        """Whether detections end standby and threats are forecast. The paper's method has neither."""
+        return self.risk_model == "exposure"
+
     def raised_thresholds(self) -> tuple[tuple[str | None, Thresholds], ...]:
         """Each set of thresholds above the default, with its place; None is everywhere."""
         pairs = ((None, self.thresholds), *self.place_thresholds)
