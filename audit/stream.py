@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from safecore import Change, Decision, Outcome, RescueNotice, Sign
+from safecore import MICRO, Change, Decision, Outcome, RescueNotice, Sign
+from safecore.model.outcome import Detection, Threat
+from safecore.model.quantities import QUANTITIES
 
 Event = dict[str, Any]
 
@@ -13,9 +15,9 @@ def seconds(time_ms: int) -> int | float:
 
 
 def events(outcome: Outcome, everything: bool = False) -> Iterator[Event]:
-    """The `hazard`, `clear`, `route`, `no_route` and `rescue` events of a cycle.
+    """The `detection`, `hazard`, `clear`, `route`, `no_route` and `rescue` events of a cycle.
 
-    `everything` adds `action`, `sensor`, `condition`, `sign` and `fault` events.
+    `everything` adds `action`, `sensor`, `condition`, `threat`, `sign` and `fault` events.
     """
     now = seconds(outcome.time_ms)
     if everything:
@@ -27,9 +29,14 @@ def events(outcome: Outcome, everything: bool = False) -> Iterator[Event]:
             }
         for health in outcome.health:
             yield {"event": "sensor", "time_s": now, "sensor": health.sensor, "health": health.health}
+    for detection in outcome.detections:
+        yield detection_event(outcome.time_ms, detection)
     for change in outcome.changes:
         if everything or change.is_hazard:
             yield change_event(outcome.time_ms, change)
+    if everything:
+        for threat in outcome.threats:
+            yield threat_event(outcome.time_ms, threat)
     yield from map(decision_event, outcome.decisions)
     for notice in outcome.rescues:
         yield rescue_event(outcome.time_ms, notice)
@@ -38,6 +45,44 @@ def events(outcome: Outcome, everything: bool = False) -> Iterator[Event]:
             yield sign_event(outcome.time_ms, sign)
         for fault in outcome.faults:
             yield {"event": "fault", "time_s": now, "fault": fault}
+
+
+def detection_event(time_ms: int, detection: Detection) -> Event:
+    """The value and the threshold are in the quantity's base unit, and `raw` is as the sensor gave it."""
+    reading, sensor = detection.reading, detection.reading.sensor
+    return {
+        "event": "detection",
+        "time_s": seconds(time_ms),
+        "sensor": sensor.id,
+        "quantity": sensor.quantity,
+        "spaces": list(sensor.places),
+        "value": None if reading.value is None else reading.value / MICRO,
+        "threshold": detection.threshold / MICRO,
+        "unit": QUANTITIES[sensor.quantity].unit,
+        "raw": reading.raw,
+        "isolated": detection.isolated,
+    }
+
+
+def threat_event(time_ms: int, threat: Threat) -> Event:
+    return {
+        "event": "threat",
+        "time_s": seconds(time_ms),
+        "space": threat.place,
+        "active": threat.lost_ms is not None,
+        **_when_lost(time_ms, threat.lost_ms),
+        "rule": threat.rule,
+        "sensors": sorted({reading.sensor.id for reading in threat.evidence}),
+        "source": threat.source,
+        "link": threat.link,
+    }
+
+
+def _when_lost(time_ms: int, lost_ms: int | None) -> Event:
+    """When a place is expected to be a hazard: on the run's clock, and from now."""
+    if lost_ms is None:
+        return {"lost_s": None, "lost_in_s": None}
+    return {"lost_s": seconds(lost_ms), "lost_in_s": seconds(max(0, lost_ms - time_ms))}
 
 
 def change_event(time_ms: int, change: Change) -> Event:
@@ -57,6 +102,7 @@ def decision_event(decision: Decision) -> Event:
         "position": plan.position,
     }
     if plan.cut_off:
+        event["shelter"] = plan.shelter
         event["in_the_way"] = list(plan.cut_off.in_the_way)
         event["refuge"] = plan.refuge
         event["refuge_route"] = list(plan.path)
@@ -64,10 +110,12 @@ def decision_event(decision: Decision) -> Event:
         event["route"] = list(plan.route)
         event["exit"] = plan.exit
     event["links"] = list(plan.links)
+    event["crossed"] = list(plan.crossed)
     event["reason"] = decision.reason
     event["standby"] = decision.standby
     event["changed"] = decision.changed
     event["warning"] = list(plan.warning)
+    event["threatened"] = list(plan.threatened)
     event["unknown"] = list(plan.unknown)
     event["unmonitored"] = list(plan.unmonitored)
     if plan.reopened:
@@ -87,6 +135,9 @@ def rescue_event(time_ms: int, notice: RescueNotice) -> Event:
         "position": notice.position,
         "position_age_s": seconds(notice.position_age_ms),
         "duration_s": seconds(notice.duration_ms),
+        "people": notice.people,
+        "step_free": notice.step_free,
+        **_when_lost(time_ms, notice.lost_ms),
         "refuge": notice.refuge,
         "access_point": notice.access_point,
         "hazards_between": list(notice.hazards_between),
