@@ -1,0 +1,120 @@
+"""What a building's spaces, stairs and exits are called in a sentence."""
+
+from collections import Counter
+from functools import cache
+
+from buildings.instructions.words import Words
+from buildings.names import fold
+from safecore import OUTDOORS, Building, Link, Space
+
+
+class Places:
+    """Names that tell places apart, and never the id of a part.
+
+    A stair is all the landings that flights join, and is known by the id of its lowest.
+    """
+
+    def __init__(self, building: Building, words: Words) -> None:
+        self._words = words
+        self._floor_names = dict(building.floor_names)
+        self.links = {link.id: link for link in building.links}
+        self.spaces = {space.whole: space for space in reversed(building.spaces)}
+        self.spaces.update((space.id, space) for space in building.spaces)
+        self.stair_of = self._find_stairs(building)
+        wholes = {space.whole for space in building.spaces}
+        self._namesakes = Counter((fold(self._given(whole)), self.spaces[whole].floor) for whole in wholes)
+        self._stair_namesakes = Counter(fold(self._given(stair)) for stair in set(self.stair_of.values()))
+        exits = [link for link in building.links if link.is_exit]
+        self._exit_namesakes = Counter(fold(link.name) for link in exits)
+        self._exit_counts = Counter(self.spaces[indoor_end(link)].whole for link in exits)
+        self.place = cache(self._place)
+
+    def _place(self, place: str, seen_from: int) -> str:
+        """A space or a link, as it is named to someone on the floor `seen_from`."""
+        if link := self.links.get(place):
+            return self._link(link, seen_from)
+        space = self.spaces[place]
+        name = self.stair(space.whole) if space.whole in self.stair_of else self._space(space)
+        if space.floor == seen_from:
+            return name
+        return self._words.say("on_floor", place=name, floor=self.floor(space.floor))
+
+    def stair(self, landing: str) -> str:
+        """The whole stair that a landing is on."""
+        stair = self.stair_of[landing]
+        name = self._given(stair)
+        if not name or self._stair_namesakes[fold(name)] > 1:
+            return self._space(self.spaces[landing])
+        return self._named(name)
+
+    def floor(self, number: int) -> str:
+        name = _one_line(self._floor_names.get(number, ""))
+        return self._named(name) if name else self._words.say("floor", number=number)
+
+    def _space(self, space: Space) -> str:
+        name = self._given(space.whole)
+        if not name:
+            return self._unnamed(space.kind, space.whole)
+        if self._namesakes[fold(name), space.floor] > 1:
+            return self._words.say(
+                "numbered", name=f"{name} {space.whole}", lower_name=f"{name} {space.whole}"
+            )
+        return self._named(name)
+
+    def _link(self, link: Link, seen_from: int) -> str:
+        if not link.is_exit:
+            here, there = self.spaces[link.source].whole, self.spaces[link.target].whole
+            if here == there or (link.kind == "stair" and here in self.stair_of):
+                return self.place(here, seen_from)
+            ends = {"place": self.place(here, seen_from), "other": self.place(there, seen_from)}
+            return self._words.say("door_between", **ends)
+        if link.name.strip() and self._exit_namesakes[fold(link.name)] == 1:
+            return self._named(_one_line(link.name))
+        inside = self.spaces[indoor_end(link)]
+        if self._given(inside.whole) and self._exit_counts[inside.whole] == 1:
+            return self._words.say("exit_from", place=self.place(inside.whole, inside.floor))
+        return self._unnamed("exit", link.id)
+
+    def _given(self, whole: str) -> str:
+        return _one_line(self.spaces[whole].name)
+
+    def _named(self, name: str) -> str:
+        words = name.split()
+        is_label = any(map(str.isdigit, name)) or len(words[-1]) == 1 or words[0].lower() == "the"
+        # Other capitals suggest a proper name, which keeps its first.
+        lower_name = name[0].lower() + name[1:] if name[1:].islower() else name
+        return self._words.say("numbered" if is_label else "named", name=name, lower_name=lower_name)
+
+    def _unnamed(self, kind: str, place: str) -> str:
+        says_its_kind = fold(self._words.say(kind, id="")) in fold(place)
+        return _one_line(place if says_its_kind else self._words.say(kind, id=place))
+
+    def _find_stairs(self, building: Building) -> dict[str, str]:
+        landings = sorted(
+            {space.whole for space in building.spaces if space.kind == "stair"},
+            key=lambda whole: (self.spaces[whole].floor, whole),
+        )
+        joined: dict[str, list[str]] = {whole: [] for whole in landings}
+        for link in building.links:
+            if not link.is_exit:
+                here, there = self.spaces[link.source], self.spaces[link.target]
+                is_flight = link.kind == "stair" or here.floor != there.floor
+                if is_flight and here.whole in joined and there.whole in joined:
+                    joined[here.whole].append(there.whole)
+                    joined[there.whole].append(here.whole)
+        stair_of: dict[str, str] = {}
+        for lowest in landings:
+            found = [lowest]
+            for landing in found:
+                if landing not in stair_of:
+                    stair_of[landing] = lowest
+                    found += joined[landing]
+        return stair_of
+
+
+def indoor_end(link: Link) -> str:
+    return link.target if link.source == OUTDOORS else link.source
+
+
+def _one_line(name: str) -> str:
+    return " ".join(name.split())

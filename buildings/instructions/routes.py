@@ -1,0 +1,170 @@
+"""The instruction for a plan: the stairs and the exit to take, or what to do with no route."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from typing import Final
+
+from buildings.instructions.places import Places, indoor_end
+from buildings.instructions.words import Words
+from safecore import Conditions, Plan
+from safecore.model.graph import Graph
+from safecore.model.outcome import HAZARD_KINDS, CutOff
+
+_MOST_PLACES: Final = 3  # In one sentence.
+
+
+class ZoneWording:
+    """Instructions within one zone. A route may have hundreds of links, so they are read through tables."""
+
+    def __init__(self, graph: Graph, places: Places, words: Words) -> None:
+        self._graph, self._places, self._words = graph, places, words
+        self._floor = [0, *(places.spaces[space].floor for space in graph.ids[1:])]
+        self._stair = [self._stair_taken(arc) for arc in range(len(graph.head))]
+        self._conditions = Conditions()
+        self._hazards: frozenset[str] = frozenset()
+        self._beside: dict[int, list[str]] = {}  # By space: the hazardous ways on from it.
+        self._lost: dict[str, str] = {}  # A hazardous landing or link, by the stair or exit that it closes.
+        self._said: dict[object, str] = {}
+
+    def know(self, conditions: Conditions) -> None:
+        """Take note of the hazards in force."""
+        if conditions is self._conditions:
+            return
+        before, self._conditions = self._conditions, conditions
+        if all(before.of(kind) == conditions.of(kind) for kind in HAZARD_KINDS):
+            return
+        graph, places = self._graph, self._places
+        everywhere = chain.from_iterable(map(conditions.of, HAZARD_KINDS))
+        self._hazards = frozenset(filter(graph.arcs_at.__contains__, everywhere))
+        self._beside, self._lost, self._said = {}, {}, {}
+        for place in sorted(self._hazards):
+            link = places.links.get(place)
+            if stair := places.stair_of.get(link.source if link and link.kind == "stair" else place):
+                self._lost.setdefault(stair, place if link is None else link.source)
+            for arc in graph.arcs_at[place]:
+                if graph.head[arc] == 0:
+                    self._lost.setdefault(graph.link_ids[arc], graph.link_ids[arc])
+                elif graph.tail[arc] and graph.places[graph.tail[arc]] != place:
+                    self._beside.setdefault(graph.tail[arc], []).append(place)
+
+    def instruction(self, plan: Plan, standby: bool) -> str:
+        stopped = plan.cut_off and (plan.cut_off.in_the_way, plan.shelter, plan.occupant.step_free)
+        key = (plan.position, plan.released, stopped, plan.threatened, standby)
+        if (text := self._said.get(key)) is None:
+            sentences = self._no_route(plan, plan.cut_off) if plan.cut_off else self._route(plan)
+            text = self._words.joined("sentences", list(sentences))
+            if len(self._said) > 20 * len(self._floor):  # A live service runs for months.
+                self._said.clear()
+            text = self._said[key] = self._words.say("standby", instruction=text) if standby else text
+        return text
+
+    def _route(self, plan: Plan) -> Iterator[str]:
+        graph, say, name = self._graph, self._words.say, self._places.place
+        arcs = plan.released.arcs if plan.released else ()
+        floor = self._places.spaces[plan.position].floor
+        yield from self._get_out(plan, floor)
+        exit_name, last = name(graph.link_ids[arcs[-1]], floor), graph.places[graph.tail[arcs[-1]]]
+        way = self._stairs(arcs)
+        if not way and last != graph.places[graph.tail[arcs[0]]] and name(last, floor) not in exit_name:
+            way = name(last, floor)
+        yield say("leave_by_way", way=way, exit=exit_name) if way else say("leave", exit=exit_name)
+        if self._hazards and (avoided := self._to_avoid(arcs, floor)):
+            yield say("do_not_use", places=self._words.listed("or", avoided))
+        if plan.threatened:
+            yield say("hurry", places=name(plan.threatened[0], floor))
+
+    def _no_route(self, plan: Plan, cut_off: CutOff) -> Iterator[str]:
+        say, here = self._words.say, self._places.spaces[plan.position]
+        waits = plan.shelter and plan.released is not None
+        if plan.occupant.step_free and not cut_off.in_the_way:
+            yield say("no_step_free_way")
+        else:
+            yield say("no_way_out" if waits else "unconfirmed")
+        yield from self._sensed((here.whole, *cut_off.in_the_way), here.floor)
+        if not waits or plan.released is None:
+            yield say("use_own_eyes")
+            return
+        refuge = self._places.spaces[plan.path[-1]].whole
+        place = self._places.place(refuge, here.floor)
+        if refuge == here.whole:
+            yield say("stay", place=place)
+        elif way := self._stairs(plan.released.arcs):
+            yield say("go_by_way_and_wait", way=way, place=place)
+        else:
+            yield say("go_and_wait", place=place)
+
+    def _get_out(self, plan: Plan, floor: int) -> Iterator[str]:
+        """For someone who is caught in a hazard, unless its own exit or its own stair is the way."""
+        route, graph, name = plan.released, self._graph, self._places.place
+        if route and route.start and (first_safe := graph.head[route.arcs[route.start - 1]]):
+            here, there = graph.places[route.position], graph.places[first_safe]
+            stair_of = self._places.stair_of
+            if stair_of.get(here, here) != stair_of.get(there, there):
+                yield self._words.say("get_out", here=name(here, floor), place=name(there, floor))
+
+    def _sensed(self, places: Iterable[str], floor: int) -> Iterator[str]:
+        left = dict.fromkeys(places)
+        for kind in HAZARD_KINDS:
+            found = [place for place in left if place in self._conditions.of(kind)]
+            left = dict.fromkeys(place for place in left if place not in self._conditions.of(kind))
+            found.sort(key=lambda place: abs(self._floor_of(place) - floor))
+            names = list(dict.fromkeys(self._places.place(place, floor) for place in found))
+            if len(names) > _MOST_PLACES:
+                names[_MOST_PLACES - 1 :] = [self._words.say("others")]
+            if names:
+                yield self._words.say(kind, places=self._words.listed("and", names))
+
+    def _stairs(self, arcs: tuple[int, ...]) -> str:
+        """The stairs of a way in order, with the floor at which to leave each where that matters."""
+        graph, say = self._graph, self._words.say
+        flights = filter(self._stair.__getitem__, arcs)
+        legs = [list(leg) for _, leg in groupby(flights, self._stair.__getitem__)]
+        names = []
+        for leg in legs:
+            start, end = graph.tail[leg[0]], graph.head[leg[-1]]
+            landing = start if graph.places[start] in self._places.stair_of else graph.head[leg[0]]
+            name = self._places.stair(graph.places[landing])
+            if self._floor[end] > self._floor[start]:
+                name = say("stair_up", stair=name)
+            stair = self._places.stair_of[graph.places[landing]]
+            ends_by_hazard = stair in map(self._places.stair_of.get, self._beside.get(end, ()))
+            if leg is not legs[-1] or ends_by_hazard:
+                name = say("stair_as_far_as", stair=name, floor=self._places.floor(self._floor[end]))
+            names.append(name)
+        return self._words.joined("then", names) if names else ""
+
+    def _stair_taken(self, arc: int) -> tuple[str, bool] | None:
+        """The stair that an arc climbs or descends, and whether it climbs."""
+        graph = self._graph
+        here, there = graph.tail[arc], graph.head[arc]
+        if not (here and there) or self._floor[here] == self._floor[there]:
+            return None
+        stair_of = self._places.stair_of
+        stair = stair_of.get(graph.places[here]) or stair_of.get(graph.places[there])
+        return (stair, self._floor[there] > self._floor[here]) if stair else None
+
+    def _to_avoid(self, arcs: tuple[int, ...], floor: int) -> list[str]:
+        """Hazardous ways that the route passes, then lost stairs, then lost exits; nothing that it uses."""
+        graph, places = self._graph, self._places
+        spaces = list(map(graph.tail.__getitem__, arcs))
+        passed = list(map(graph.places.__getitem__, spaces))
+        stairs_used = set(map(places.stair_of.get, passed[1:] or passed))
+        beside = chain.from_iterable(filter(None, map(self._beside.get, spaces)))
+        stairs = (place for way, place in self._lost.items() if way in places.stair_of)
+        exits = (way for way in self._lost if way in places.links and self._floor_of(way) == floor)
+        names: dict[str, None] = {}
+        for place in chain(beside, stairs, exits):
+            stair = places.stair_of.get(place)
+            is_room = place in places.spaces and places.spaces[place].kind in ("room", "lift")
+            if is_room or place in (passed[0], graph.link_ids[arcs[-1]]) or (stair and stair in stairs_used):
+                continue
+            if (link := places.links.get(place)) and link.kind == "stair" and not link.is_exit:
+                continue  # Its stair is among the lost ones.
+            names[places.stair(place) if stair else places.place(place, floor)] = None
+            if len(names) == _MOST_PLACES:
+                break
+        return list(names)
+
+    def _floor_of(self, place: str) -> int:
+        link = self._places.links.get(place)
+        return self._places.spaces[indoor_end(link) if link else place].floor

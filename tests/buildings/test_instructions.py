@@ -1,0 +1,161 @@
+from dataclasses import replace
+
+import pytest
+
+from buildings.instructions import Instructor, SignInstruction, load_words
+from buildings.instructions.words import ENGLISH_FILE
+from safecore import (
+    Building,
+    InputError,
+    Link,
+    Observation,
+    Occupant,
+    Position,
+    Reading,
+    Sensor,
+    Sign,
+    Space,
+    start,
+    step,
+)
+
+
+def square(x, y):
+    return ((x, y), (x + 4000, y), (x + 4000, y + 4000), (x, y + 4000))
+
+
+def three_floors():
+    spaces, links = [], []
+    for n in range(3):
+        spaces += [
+            Space(f"{n}-hall/1", "corridor", n, name="Hall", part_of=f"{n}-hall", footprint_mm=square(0, 0)),
+            Space(f"{n}-hall/2", "corridor", n, name="Hall", part_of=f"{n}-hall"),
+            Space(f"W{n}", "stair", n, name="West stair"),
+            Space(f"C{n}", "stair", n, name="Centre stair"),
+            Space(f"{n}01", floor=n, name="Office"),
+            Space(f"{n}02", floor=n, name="Office", refuge=True),
+        ]
+        links += [
+            Link(f"seam{n}", f"{n}-hall/1", f"{n}-hall/2", "opening"),
+            Link(f"w{n}", f"{n}-hall/1", f"W{n}", position_mm=(0, 2000)),
+            Link(f"c{n}", f"{n}-hall/2", f"C{n}"),
+            Link(f"a{n}", f"{n}01", f"{n}-hall/1"),
+            Link(f"b{n}", f"{n}02", f"{n}-hall/2"),
+        ]
+        links += [Link(f"{s}-flight{n}", f"{s}{n}", f"{s}{n - 1}", "stair") for s in "WC" if n]
+    links += [Link("x1", "W0", "outdoors", name="Door"), Link("x2", "C0", "outdoors", name="Main entrance")]
+    links += [Link("x3", "001", "outdoors", name="Door", locked=True)]
+    return Building("House", tuple(spaces), tuple(links), floor_names=((1, "First floor"),))
+
+
+HOUSE = three_floors()
+
+
+def decide(space, *smoke, building=HOUSE, step_free=False):
+    readings = [Reading(0, Sensor(place, "smoke", (place,)), 300_000) for place in smoke]
+    people = [Position(Occupant("P", step_free), space)]
+    state, outcome = step(start(building), Observation(0, readings, people))
+    return outcome.decisions[0], state.conditions
+
+
+def with_shelter(decision, shelter):
+    return replace(
+        decision, plan=replace(decision.plan, cut_off=replace(decision.plan.cut_off, shelter=shelter))
+    )
+
+
+def said(space, *smoke, building=HOUSE, words=None):
+    decision, conditions = decide(space, *smoke, building=building)
+    decision = replace(decision, plan=replace(decision.plan, threatened=()))
+    return Instructor(building, words).decision(decision, conditions)
+
+
+def test_a_route_names_its_stair_and_exit_and_the_stair_that_is_lost():
+    assert said("201", "W1") == "Leave by the centre stair to the main entrance. Do not use the west stair."
+
+
+def test_standby_advice_does_not_tell_anyone_to_leave_now():
+    assert said("201").startswith(
+        "No alarm. In a fire: Leave by the west stair to the exit from the west stair"
+    )
+
+
+def test_a_stair_that_the_route_uses_is_never_forbidden():
+    assert "Do not use the west stair" not in said("101", "W2", "C1")
+
+
+def test_a_change_of_stair_names_the_floor():
+    assert said("201", "W0", "C2").startswith(
+        "Leave by the west stair as far as the first floor, then the centre stair to the main entrance."
+    )
+
+
+def test_someone_caught_in_smoke_is_told_to_get_out_first():
+    assert said("2-hall/2", "2-hall").startswith("Get out of the hall now, into the centre stair. Leave by")
+
+
+def test_shelter_says_where_to_wait_and_no_shelter_does_not_say_to_wait():
+    decision, conditions = decide("201", "W2", "C2")
+    instructor = Instructor(HOUSE)
+    sensed = "Smoke was sensed at the centre stair and the west stair."
+    assert instructor.decision(with_shelter(decision, True), conditions) == (
+        f"There is no safe way out. {sensed} Go to Office 202, shut the doors and wait there for rescue."
+    )
+    assert instructor.decision(with_shelter(decision, False), conditions) == (
+        f"No route is confirmed clear. {sensed} Follow the fixed exit signs and your own eyes."
+    )
+
+
+def test_a_wheelchair_user_is_not_told_of_a_hazard_that_is_not_there():
+    text = Instructor(HOUSE).decision(*decide("201", step_free=True))
+    assert "There is no step-free way out." in text
+    assert "sensed" not in text
+
+
+def test_one_instructor_follows_the_hazards():
+    instructor = Instructor(HOUSE)
+    texts = [instructor.decision(*decide("202", *smoke)) for smoke in (["101"], ["W0"], ["101"])]
+    assert ["Do not use" in text for text in texts] == [False, True, False]
+
+
+def test_signs_point_where_the_plan_has_positions():
+    sign = Instructor(HOUSE).sign
+    assert sign(Sign("2-hall/1", "w2", "W2")) == SignInstruction("Go to the west stair.", 270)
+    assert sign(Sign("2-hall/2", "seam2", "2-hall/1")) == SignInstruction("Go on through the hall.")
+    assert sign(Sign("W2", "W-flight2", "W1")) == SignInstruction("Go down the west stair.", None, "down")
+    assert sign(Sign("C0", "x2", "outdoors")).text == "Leave by the main entrance."
+    assert sign(Sign("201", None, None)).text == "No way out from here is confirmed clear."
+
+
+def test_a_name_is_never_read_as_a_template():
+    links = tuple(replace(link, name="{exit}\n<b>") if link.id == "x2" else link for link in HOUSE.links)
+    assert "to the {exit} <b>." in said("202", "101", building=replace(HOUSE, links=links))
+
+
+def test_a_translation_is_used_throughout(tmp_path):
+    text = ENGLISH_FILE.read_text().replace("language: en", "language: de")
+    text = text.replace("Leave by {way} to {exit}.", "Zu {exit} über {way}.").replace(
+        "the {lower_name}", "{name}"
+    )
+    (tmp_path / "de.yaml").write_text(text, encoding="utf-16")
+    assert said("202", "101", words=load_words(tmp_path / "de.yaml")) == "Zu Main entrance über Centre stair."
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('leav: "Go {exit}"', "line 1: leav: unknown key; did you mean 'leave'"),
+        ('leave: "Go."', "{exit} must be in the text once"),
+        ('leave: "Go {exit.__class__}"', "is not a field here; this text takes {exit}"),
+        ('leave: "Go {exit:>999999}"', "is not a field here"),
+        ('leave: "Go {exit"', "a brace has no partner"),
+        ("leave: {exit}", "expected text in quotes"),
+        ('leave: "Go\\e[2J {exit}"', "no control characters"),
+        ('language: de\nleave: "Zu {exit}"', "a translation needs every key.*add leave_by_way"),
+        ("- leave", "expected keys with text"),
+    ],
+)
+def test_a_faulty_template_is_refused_with_its_place_and_cause(tmp_path, text, cause):
+    (tmp_path / "words.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        load_words(tmp_path / "words.yaml")
