@@ -63,12 +63,16 @@ _UNITS_BY_BASE: Final[Mapping[BaseUnit, Mapping[str, Unit]]] = {
     },
     "ppm": {"ppm": _linear(), "%": _linear(10_000), "mol/mol": _linear(1_000_000)},
     "%": {"%": _linear(), "mol/mol": _linear(100)},
-    "m": {"m": _linear()},
+    "m": {"m": _linear(), "ft": _linear(3_048, 10_000)},
     "people": {"people": _linear()},
     "": {"": _linear()},
 }
 UNITS: Final = {name: _UNITS_BY_BASE[meaning.unit] for name, meaning in QUANTITIES.items()}
 CONTACTS: Final = frozenset(name for name, meaning in QUANTITIES.items() if meaning.is_contact)
+# Less is worse, so these round down.
+FALLING: Final = frozenset(
+    name for name, meaning in QUANTITIES.items() if meaning.falls_from is not None or meaning.unit == "m"
+)
 
 # Other spellings, after `_spelling`. A bare 1/m may be either of two units; the first is the cautious one.
 _SPELLINGS: Final = {
@@ -82,13 +86,19 @@ _SPELLINGS: Final = {
     "k/m": ("1/m", "/m", "m1"),
     "visibility_m": ("m", "visibility"),
     "ppm": ("ppmv",),
-    "%": ("vol%", "%vol", "percent"),
+    "%": ("vol%", "%vol", "mol%", "percent"),
     "mol/mol": ("molfrac", "molefraction"),
     "people": ("persons", "count"),
-    "": ("0/1", "0or1", "bool", "boolean", "state"),
+    "": ("0/1", "0or1", "1=yes", "bool", "boolean", "state"),
 }
 _QUANTITIES: Final[Mapping[str, Quantity]] = {key(name): name for name in QUANTITIES} | {
-    "temp": "temperature"
+    "temp": "temperature",
+    "carbonmonoxide": "co",
+    "carbondioxide": "co2",
+    "oxygen": "o2",
+    "waterflow": "sprinkler_flow",
+    "manualcallpoint": "call_point",
+    "pullstation": "call_point",
 }
 
 
