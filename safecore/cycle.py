@@ -1,11 +1,11 @@
 """The cycle (paper 3.1): a state and an observation in, a new state and an outcome out."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 
-from safecore.guidance.rescue import Rescues, step_rescues
-from safecore.guidance.zone import Issued, Moment, News, Zone, sign_at, step_zone
+from safecore.guidance.briefing import Briefing
+from safecore.guidance.guide import Memory, guide
+from safecore.guidance.rescue import Rescues
 from safecore.hazards.exclusion import world_of
 from safecore.hazards.fusion import Fused, Fusion, FusionUpdate, thresholds_by_place
 from safecore.hazards.operators import apply_in_order
@@ -14,9 +14,12 @@ from safecore.model.building import OUTDOORS, Building
 from safecore.model.errors import InputError
 from safecore.model.graph import Site, compile_site
 from safecore.model.observation import Observation, Position, Reading
-from safecore.model.outcome import ActionResult, Conditions, Decision, Outcome, Sign
+from safecore.model.outcome import ActionResult, Advice, Conditions, Decision, Outcome, Sign
 from safecore.model.parameters import REMEMBER_LEAVING_MS
 from safecore.model.policy import DEFAULT_POLICY, Policy, Thresholds
+from safecore.plain import guide_plainly
+from safecore.proved.gate import World
+from safecore.release import release, signs_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,38 +29,40 @@ class State:
     site: Site = field(repr=False)
     policy: Policy
     thresholds: Mapping[str, Thresholds] = field(repr=False)  # The policy's, by place.
-    zones: tuple[Zone, ...] = field(repr=False)
+    worlds: tuple[World, ...] = field(repr=False)  # By zone, as is the advice.
+    advice: tuple[Advice, ...] = field(repr=False)
     time_ms: int | None = None
     standby: bool = True
     fusion: Fusion = field(default_factory=Fusion, repr=False)
+    guidance: Memory = field(default_factory=Memory, repr=False)
     positions: Mapping[str, Position] = field(default_factory=dict, repr=False)  # Of those indoors.
-    rescues: Rescues = field(default_factory=Rescues, repr=False)
-    last_id: int = 0
     left_ms: Mapping[str, int] = field(default_factory=dict, repr=False)  # Of those lately outdoors.
+    last_id: int = 0
+    next_ms: int | None = 0  # The next cycle at which anything can change without input.
 
     @property
     def conditions(self) -> Conditions:
         return self.fusion.conditions
 
+    @property
+    def rescues(self) -> Rescues:
+        return self.guidance.rescues
+
     def standing(self) -> dict[str, Decision]:
         """The decision in force for each occupant who is indoors."""
-        return dict(sorted(pair for zone in self.zones for pair in zone.standing.items()))
+        return dict(sorted(pair for advice in self.advice for pair in advice.standing.items()))
 
     def signs(self) -> tuple[Sign, ...]:
         """The sign in force in every space."""
-        return tuple(
-            sign_at(graph, space, arc)
-            for graph, zone in zip(self.site.graphs, self.zones, strict=True)
-            for space, arc in enumerate(zone.sign_arcs)
-            if space
-        )
+        zones = zip(self.site.graphs, self.advice, strict=True)
+        return tuple(sign for graph, advice in zones for sign in signs_of(graph, advice.sign_arcs))
 
 
 def start(building: Building | Site, policy: Policy = DEFAULT_POLICY) -> State:
     """The state before the first cycle: no sensor, no occupant and no hazard is known."""
     site = compile_site(building)
-    zones = tuple(Zone(world_of(graph, Conditions())) for graph in site.graphs)
-    return State(site, policy, thresholds_by_place(site, policy), zones)
+    worlds = tuple(world_of(graph, Conditions()) for graph in site.graphs)
+    return State(site, policy, thresholds_by_place(site, policy), worlds, (Advice(),) * len(worlds))
 
 
 def cycle_at(time_ms: int, policy: Policy = DEFAULT_POLICY) -> int:
@@ -98,67 +103,49 @@ def step(state: State, observation: Observation) -> tuple[State, Outcome]:
     time_ms, site, policy = observation.time_ms, state.site, state.policy
     if state.time_ms is not None and time_ms <= state.time_ms:
         raise InputError(f"the cycle at {time_ms} ms does not come after the one at {state.time_ms} ms")
+    due = state.time_ms is None or (state.next_ms is not None and cycle_at(time_ms, policy) >= state.next_ms)
+    if not (
+        due or observation.readings or observation.positions or observation.actions or observation.sensors
+    ):
+        idle = Outcome(time_ms, state.standby, state.next_ms, state.rescues.due_ms is not None)
+        return replace(state, time_ms=time_ms), idle
     fused, actions = _fuse(state, observation)
-    fusion = fused.fusion
-    alarm = bool(fusion.conditions.fire or fusion.conditions.smoke) or any(
-        r.action.kind == "start" for r in actions
-    )
+    conditions = fused.fusion.conditions
+    alarm = bool(conditions.fire or conditions.smoke) or any(r.action.kind == "start" for r in actions)
     standby = state.standby and not alarm
-
-    news: defaultdict[int, News] = defaultdict(News)
-    if state.time_ms is None or standby != state.standby:
-        news.update((zone, News("alarm" if alarm else "first")) for zone in range(len(state.zones)))
-    for change in fused.changes:
-        news[site.zone_of(change.place)].changes.append(change)
-    for place in fused.recounted:
-        news[site.zone_of(place)].counts[place] = fusion.headcount(place)
-    positions, left_ms, moved = _place_people(state, observation, news)
-
-    zones, issued = state.zones, Issued(state.last_id)
-    if news:
-        moment, changing = Moment(time_ms, standby, policy, fusion.conditions), list(zones)
-        for zone in sorted(news):
-            changing[zone] = step_zone(zones[zone], site.graphs[zone], news[zone], moment, issued)
-        zones = tuple(changing)
-
-    def whereabouts(name: str) -> tuple[Position, Decision] | None:
-        position = positions.get(name)
-        return (position, zones[site.locate(position.space)[0]].standing[name]) if position else None
-
-    concerned = [name for name in moved if name in state.rescues.since_ms] + [
-        plan.occupant.id
-        for plan in (decision.plan for decision in issued.decisions)
-        if plan.cut_off or plan.occupant.id in state.rescues.since_ms
-    ]
-    rescues, notices = step_rescues(state.rescues, time_ms, policy.period_ms, concerned, whereabouts)
-    timers = [timer for timer in (fusion.next_ms, rescues.due_ms) if timer is not None]
+    altered = {site.zone_of(change.place) for change in fused.changes if change.is_hazard}
+    worlds = list(state.worlds)
+    for zone in altered:
+        worlds[zone] = world_of(site.graphs[zone], conditions)
+    positions, left_ms, moves = _place_people(state, observation)
+    briefing = Briefing(
+        site=site, policy=policy, thresholds=state.thresholds, time_ms=time_ms,
+        standby=standby, was_standby=state.standby, conditions=conditions, worlds=tuple(worlds),
+        fusion=fused.fusion, readings=observation.readings, changes=fused.changes, recounted=fused.recounted,
+        positions=positions, moves=moves, advice=state.advice, last_id=state.last_id,
+    )  # fmt: skip
+    stale = range(len(worlds)) if state.time_ms is None or standby != state.standby else altered
+    faults: tuple[str, ...] = ()
+    try:
+        memory, proposal = guide(state.guidance, briefing)
+        advice, signs = release(briefing, proposal, stale)
+    except Exception as error:  # Guidance is untrusted, and people still need a way out.
+        faults = (f"guidance failed with {type(error).__name__}: {error}",)
+        memory, proposal = guide_plainly(state.guidance, briefing, faults[0])
+        advice, signs = release(briefing, proposal, stale)
+    timers = [timer for timer in (fused.fusion.next_ms, proposal.next_ms) if timer is not None]
+    next_ms = cycle_at(min(timers), policy) if timers else None
     outcome = Outcome(
-        time_ms,
-        standby,
-        next_ms=cycle_at(min(timers), policy) if timers else None,
-        rescue_pending=rescues.due_ms is not None,
-        changes=fused.changes,
-        health=fused.health,
-        actions=actions,
-        decisions=tuple(issued.decisions),
-        signs=tuple(issued.signs),
-        rescues=notices,
-        evacuated=tuple(name for name in moved if name not in positions),
-        faults=tuple(issued.faults),
-    )
+        time_ms, standby, next_ms, rescue_pending=memory.rescues.due_ms is not None,
+        changes=fused.changes, health=fused.health, actions=actions,
+        decisions=proposal.decisions, signs=signs, rescues=proposal.rescues, threats=proposal.threats,
+        evacuated=tuple(name for name in moves if name not in positions), faults=faults + proposal.faults,
+    )  # fmt: skip
     after = State(
-        site,
-        policy,
-        state.thresholds,
-        zones,
-        time_ms,
-        standby,
-        fusion,
-        positions,
-        rescues,
-        issued.last_id,
-        left_ms,
-    )
+        site, policy, state.thresholds, briefing.worlds, advice, time_ms, standby,
+        fusion=fused.fusion, guidance=memory, positions=positions, left_ms=left_ms,
+        last_id=state.last_id + len(proposal.decisions), next_ms=next_ms,
+    )  # fmt: skip
     return after, outcome
 
 
@@ -174,12 +161,12 @@ def _fuse(state: State, observation: Observation) -> tuple[Fused, tuple[ActionRe
 
 
 def _place_people(
-    state: State, observation: Observation, news: defaultdict[int, News]
-) -> tuple[Mapping[str, Position], Mapping[str, int], list[str]]:
-    """Everyone's position or time of leaving, and who moved. Each move becomes news to its zones."""
+    state: State, observation: Observation
+) -> tuple[Mapping[str, Position], Mapping[str, int], Mapping[str, Position | None]]:
+    """Everyone's position or time of leaving, and where those who moved were before."""
     if not observation.positions:
-        return state.positions, state.left_ms, []
-    positions, moved = dict(state.positions), []
+        return state.positions, state.left_ms, {}
+    positions, moves = dict(state.positions), {}
     # Long enough to recognise a position that arrives after its occupant is out, and no longer.
     forget_ms = observation.time_ms - REMEMBER_LEAVING_MS
     left_ms = {name: time_ms for name, time_ms in state.left_ms.items() if time_ms >= forget_ms}
@@ -187,24 +174,12 @@ def _place_people(
         old = positions.get(name)
         if position.time_ms < (old.time_ms if old else left_ms.get(name, position.time_ms)):
             continue
-        old_zone = state.site.locate(old.space)[0] if old else None
-        if position.space == OUTDOORS:
-            left_ms[name] = position.time_ms
-            if old_zone is not None:
-                del positions[name]
-                news[old_zone].left.append(name)
-                news[old_zone].evacuated.append(name)
-                moved.append(name)
-            continue
         positions[name] = position
-        if old and old.space == position.space and old.occupant == position.occupant:
-            continue
-        zone, space = state.site.locate(position.space)
-        if old_zone is not None and old_zone != zone:
-            news[old_zone].left.append(name)
-        news[zone].seen.append((position.occupant, space))
-        moved.append(name)
-    return positions, left_ms, moved
+        if position.space == OUTDOORS:
+            left_ms[name] = positions.pop(name).time_ms
+        if position.space != (old.space if old else OUTDOORS) or (old and old.occupant != position.occupant):
+            moves[name] = old
+    return positions, left_ms, moves
 
 
 def _latest(site: Site, observation: Observation) -> dict[str, Position]:

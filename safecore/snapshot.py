@@ -1,35 +1,50 @@
-"""A state as JSON text, and back. Equal states give equal text."""
+"""A state as JSON text, and back. Equal states give equal text.
+
+The text names the fields of each kind of record once. A field that it lacks takes its default, and one
+that the record no longer has is dropped.
+"""
 
 import json
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
 from functools import partial
 from types import MappingProxyType
-from typing import Any, Final
+from typing import Any, Final, get_args, get_type_hints
 
 from safecore.cycle import State, start
-from safecore.guidance.rescue import Rescues
-from safecore.guidance.zone import Zone
+from safecore.guidance.guide import Memory
 from safecore.hazards.exclusion import world_of
-from safecore.hazards.fusion import Fusion
 from safecore.model.building import Building
 from safecore.model.errors import InputError
 from safecore.model.graph import Graph, Site
-from safecore.model.observation import Occupant, Position, Reading, Sensor
-from safecore.model.outcome import Conditions, CutOff, Decision, Plan, RescueNotice
+from safecore.model.outcome import Advice, CutOff
 from safecore.model.policy import Policy
-from safecore.proved.gate import Route, World, release_path, release_route
-from safecore.proved.latch import Latch
-from safecore.proved.two_tier import Score
-from safecore.routing.crowd import Crowd
+from safecore.release import Inspector
 
-_STORED: Final = ("time_ms", "standby", "fusion", "zones", "positions", "rescues", "last_id", "left_ms")
-_RECORDS: Final = MappingProxyType(
+_FORMAT: Final = 2
+_GIVEN_AGAIN: Final = ("site", "policy", "thresholds", "worlds")
+_STORED: Final = tuple(field.name for field in fields(State) if field.name not in _GIVEN_AGAIN)
+_FIELDS_OF_FORMAT_1: Final = MappingProxyType(
     {
-        kind.__name__: kind
-        for kind in (
-            *(Conditions, Crowd, CutOff, Decision, Fusion, Latch, Occupant, Plan, Position),
-            *(Reading, RescueNotice, Rescues, Score, Sensor, Zone),
-        )
+        "State": "time_ms standby fusion zones positions rescues last_id left_ms",
+        "Conditions": "fire smoke blocked closed warning unknown reopened monitored",
+        "Crowd": "tracked counted observed projected tick",
+        "CutOff": "spaces in_the_way access_point hazards_between",
+        "Decision": "id time_ms plan reason standby changed",
+        "Fusion": "conditions sensors covers sensors_at latest heard_ms failed isolated headcounts latches "
+        "unsettled next_ms recovered_ms flickering",
+        "Latch": "level above calm_ms",
+        "Occupant": "id step_free mobility tracked",
+        "Plan": "occupant position released graph ranked cut_off warning unknown unmonitored reopened fault",
+        "Position": "occupant space time_ms",
+        "Reading": "time_ms sensor value raw late",
+        "RescueNotice": "occupant decision_id position position_age_ms duration_ms refuge access_point "
+        "hazards_between standby",
+        "Rescues": "since_ms notified due_ms",
+        "Route": "position arcs start",
+        "Score": "risk divisor cost",
+        "Sensor": "id quantity places unit",
+        "Zone": "world crowd values planned sign_arcs spaces standing diverted peak",
     }
 )
 
@@ -44,21 +59,26 @@ def dump_state(state: State) -> str:
     True
     """
     certificates: dict[tuple[str, ...], int] = {}  # Many plans share one, and it can be long.
+    names = {"State": _STORED}
 
     def encode(value: Any) -> Any:
         """Called for whatever JSON has no form for. Tuples become its lists; all else is a tagged object."""
         if isinstance(value, frozenset):
             return {"set": sorted(value)}
-        if isinstance(value, Graph | World):  # Both follow from the building and the conditions.
-            return {"Graph": [value.zone]} if isinstance(value, Graph) else None
-        parts = [_pairs(getattr(value, name)) for name in value.__match_args__]
+        if isinstance(value, Graph):  # It follows from the building.
+            return {"Graph": [value.zone]}
+        kind = type(value).__name__
+        parts = [_pairs(getattr(value, name)) for name in names.setdefault(kind, value.__match_args__)]
         if isinstance(value, CutOff):
             parts[0] = certificates.setdefault(value.spaces, len(certificates))
-        return {type(value).__name__: parts}
+        return {kind: parts}
 
     compact = partial(json.dumps, default=encode, separators=(",", ":"), check_circular=False)
     stored = compact([_pairs(getattr(state, name)) for name in _STORED])
-    return f'{{"format":1,"state":{stored},"cut_off":{compact(list(certificates))}}}'
+    layout = compact({kind: " ".join(names[kind]) for kind in sorted(names)})
+    return (
+        f'{{"format":{_FORMAT},"fields":{layout},"state":{stored},"cut_off":{compact(list(certificates))}}}'
+    )
 
 
 def _pairs(value: Any) -> Any:
@@ -67,20 +87,41 @@ def _pairs(value: Any) -> Any:
 
 
 def load_state(building: Building | Site, policy: Policy, text: str) -> State:
-    """The state that `dump_state` wrote. Every standing route goes through the gate again."""
+    """The state that `dump_state` wrote, in this release or an earlier one. All advice is checked again."""
     empty = start(building, policy)
     try:
-        return _load(empty, json.loads(text))
+        state = _load(empty, json.loads(text))
+        _check_advice(state)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"this is not a saved state of {empty.site.building.name!r}: {error}") from error
+    return state
+
+
+def _records_in_a_state() -> Mapping[str, Any]:
+    records: dict[str, Any] = {}
+    pending = [hint for name, hint in get_type_hints(State).items() if name in _STORED]
+    for hint in pending:
+        pending += get_args(hint)
+        if (
+            isinstance(hint, type)
+            and is_dataclass(hint)
+            and hint is not Graph
+            and hint not in records.values()
+        ):
+            if records.setdefault(hint.__name__, hint) is not hint:
+                raise TypeError(f"a state holds two kinds of record called {hint.__name__}")
+            pending += get_type_hints(hint).values()
+    return records
 
 
 def _load(empty: State, document: Any) -> State:
-    if document["format"] != 1:
-        raise InputError(f"its format is {document['format']}, and this release reads 1")
-    graphs = empty.site.graphs
+    if document["format"] not in (1, _FORMAT):
+        raise InputError(f"its format is {document['format']}, and this release reads 1 to {_FORMAT}")
+    layout = _FIELDS_OF_FORMAT_1 if document["format"] == 1 else document["fields"]
+    names = {kind: tuple(text.split()) for kind, text in layout.items()}
+    graphs, records = empty.site.graphs, _records_in_a_state()
     certificates = [tuple(spaces) for spaces in document["cut_off"]]
-    worlds: list[World] = []
+    advice_in_zones: list[Advice] = []  # Format 1 kept it there.
 
     def decode(value: Any) -> Any:
         if isinstance(value, list):
@@ -89,37 +130,39 @@ def _load(empty: State, document: Any) -> State:
             return value
         ((kind, encoded),) = value.items()
         parts = decode(encoded)
-        if kind == Route.__name__:
-            return parts
-        if kind == "set":
-            return frozenset(parts)
-        if kind == "map":
-            return dict(parts)
+        if kind in ("set", "map"):
+            return frozenset(parts) if kind == "set" else dict(parts)
         if kind == "Graph":
             return graphs[parts[0]]
         if kind == "CutOff":
             parts = (certificates[parts[0]], *parts[1:])
-        record = _RECORDS[kind](*parts)
-        return _regate(record, parts[2], worlds[record.graph.zone]) if isinstance(record, Plan) else record
+        if (record := records.get(kind)) is None:  # It belongs to a field that is dropped.
+            return None
+        if names[kind] == record.__match_args__:
+            return record(*parts)
+        saved = dict(zip(names[kind], parts, strict=True))
+        if kind == "Zone" and document["format"] == 1:
+            advice_in_zones.append(Advice(saved["standing"], saved["sign_arcs"]))
+        return record(**{name: saved[name] for name in record.__match_args__ if name in saved})
 
-    stored = dict(zip(_STORED, document["state"], strict=True))
-    fusion = decode(stored.pop("fusion"))
-    worlds += [world_of(graph, fusion.conditions) for graph in graphs]
-    state = replace(empty, fusion=fusion, **{name: decode(value) for name, value in stored.items()})
-    zones = tuple(replace(zone, world=world) for zone, world in zip(state.zones, worlds, strict=True))
-    return replace(state, zones=zones)
+    saved = dict(zip(names["State"], decode(document["state"]), strict=True))
+    if document["format"] == 1:
+        saved |= {
+            "advice": tuple(advice_in_zones),
+            "guidance": Memory(zones=saved["zones"], rescues=saved["rescues"]),
+        }
+    state = replace(empty, **{name: saved[name] for name in _STORED if name in saved})
+    return replace(state, worlds=tuple(world_of(graph, state.conditions) for graph in graphs))
 
 
-def _regate(plan: Plan, saved: tuple[int, tuple[int, ...], int] | None, world: World) -> Plan:
-    if saved is None:
-        return plan
-    position, arcs, _ = saved
-    if plan.cut_off:
-        released = release_path(
-            world, plan.occupant.step_free, position, arcs, world.head[arcs[-1]] if arcs else position
-        )
-    else:
-        released = release_route(world, plan.occupant.step_free, position, arcs)
-    if released is None or plan.graph.ids[position] != plan.position:
-        raise InputError(f"the gate refuses the saved route of {plan.occupant.id!r}")
-    return replace(plan, released=released)
+def _check_advice(state: State) -> None:
+    inspectors = list(map(Inspector, state.site.graphs, state.worlds))
+    if sum(len(advice.standing) for advice in state.advice) != len(state.positions):
+        raise InputError("its decisions are not those of the people indoors")
+    for name, position in state.positions.items():
+        zone, space = state.site.locate(position.space)
+        if not inspectors[zone].accepts(state.advice[zone].standing[name].plan, position.occupant, space):
+            raise InputError(f"the gate refuses the saved route of {name!r}")
+    for inspector, advice in zip(inspectors, state.advice, strict=True):
+        if state.time_ms is not None and not inspector.accepts_signs(advice.sign_arcs):
+            raise InputError("the gate refuses the saved signs")

@@ -5,33 +5,28 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Final
 
+from safecore.guidance.briefing import Briefing
 from safecore.guidance.triggers import Levels, Triggers, find_triggers
-from safecore.hazards.exclusion import world_of
 from safecore.model.graph import Graph
 from safecore.model.observation import Occupant
-from safecore.model.outcome import Change, Conditions, Decision, Plan, Reason, Sign
+from safecore.model.outcome import Change, Decision, Plan, Reason
 from safecore.model.parameters import CONGESTED, SMALLEST_CROWD, VALUE_EVENTS
-from safecore.model.policy import Policy
-from safecore.proved.gate import World
 from safecore.routing.crowd import Crowd, update_crowd
 from safecore.routing.planner import Planner, Traveller
 from safecore.routing.sharing import share_out
 from safecore.routing.values import adapt_values
 
-_REASONS: Final[tuple[Reason, ...]] = ("alarm", "cleared", "hazard", "moved", "risk", "crowd")
+_REASONS: Final[tuple[Reason, ...]] = ("alarm", "cleared", "hazard", "moved", "risk", "crowd", "first")
 
 
 @dataclass(frozen=True, slots=True)
 class Zone:
     """What is remembered of one zone. Maps of people are by occupant id."""
 
-    world: World
     crowd: Crowd = field(default_factory=Crowd)
     values: Mapping[str, int] = field(default_factory=dict)
     planned: Mapping[str, Levels] = field(default_factory=dict)
-    sign_arcs: tuple[int, ...] = ()
     spaces: Mapping[str, int] = field(default_factory=dict)
-    standing: Mapping[str, Decision] = field(default_factory=dict)
     diverted: frozenset[str] = frozenset()  # Those turned round since the hazards last changed.
     peak: int = 0  # The most people there have been since everyone was last booked.
 
@@ -48,39 +43,21 @@ class News:
     evacuated: list[str] = field(default_factory=list)  # Those of `left` who went outdoors.
 
 
-@dataclass(frozen=True, slots=True)
-class Moment:
-    """What holds in every zone in this cycle."""
-
-    time_ms: int
-    standby: bool
-    policy: Policy
-    conditions: Conditions
-
-
 @dataclass(slots=True)
 class Issued:
     """What the zones give out in a cycle, in order."""
 
     last_id: int
     decisions: list[Decision] = field(default_factory=list)
-    signs: list[Sign] = field(default_factory=list)
+    signs: dict[int, tuple[int, ...]] = field(default_factory=dict)  # By zone.
     faults: list[str] = field(default_factory=list)
 
 
-def sign_at(graph: Graph, space: int, arc: int) -> Sign:
-    if arc < 0:
-        return Sign(graph.ids[space], None, None)
-    return Sign(graph.ids[space], graph.link_ids[arc], graph.ids[graph.head[arc]])
-
-
-def step_zone(before: Zone, graph: Graph, news: News, moment: Moment, issued: Issued) -> Zone:
-    policy = moment.policy
-    zone, recounted, strayed = _move_people(before, graph, news, moment)
-    if any(change.is_hazard for change in news.changes):
-        zone = replace(zone, world=world_of(graph, moment.conditions))
+def step_zone(before: Zone, graph: Graph, news: News, briefing: Briefing, issued: Issued) -> Zone:
+    policy, standing = briefing.policy, briefing.advice[graph.zone].standing
+    zone, recounted, strayed = _move_people(before, graph, news, briefing)
     triggers, planned = find_triggers(
-        graph, policy, moment.conditions, zone.crowd, news.changes, recounted, zone.planned
+        graph, policy, briefing.conditions, zone.crowd, news.changes, recounted, zone.planned
     )
     if news.everyone:
         triggers.everyone.add(news.everyone)
@@ -89,7 +66,7 @@ def step_zone(before: Zone, graph: Graph, news: News, moment: Moment, issued: Is
     thinned = policy.coordination == "capacity" and SMALLEST_CROWD <= people <= zone.peak // 2
     if thinned:
         triggers.everyone.add("crowd")
-    events = _value_events(before, zone, graph, news, recounted) if policy.adapt_values else ()
+    events = _value_events(before, zone, graph, news, recounted, standing) if policy.adapt_values else ()
     zone = replace(
         zone,
         planned=planned,
@@ -99,27 +76,29 @@ def step_zone(before: Zone, graph: Graph, news: News, moment: Moment, issued: Is
     )
     if not triggers and not strayed:
         return zone
-    planner = Planner(graph, zone.world, moment.conditions, policy, zone.crowd, zone.values)
+    planner = Planner(
+        graph, briefing.worlds[graph.zone], briefing.conditions, policy, zone.crowd, zone.values
+    )
     if triggers:
-        zone = _update_signs(zone, planner, issued)
-    due = _due(zone, triggers, strayed)
-    return _decide(zone, planner, due, moment, issued) if due else zone
+        signs, fault = planner.signs()
+        issued.signs[graph.zone] = signs.arcs
+        issued.faults += [fault] if fault else []
+    due = _due(zone, standing, triggers, strayed)
+    return _decide(zone, planner, due, briefing, issued) if due else zone
 
 
 def _move_people(
-    zone: Zone, graph: Graph, news: News, moment: Moment
+    zone: Zone, graph: Graph, news: News, briefing: Briefing
 ) -> tuple[Zone, set[str], dict[str, Occupant]]:
     """The zone with everyone in place, the places recounted, and those with no plan for where they are."""
-    spaces, standing = zone.spaces, zone.standing
+    spaces, standing = zone.spaces, briefing.advice[graph.zone].standing
     arrivals: Counter[str] = Counter()
     strayed = {}
     if news.seen or news.left:
-        spaces, standing = dict(spaces), dict(standing)
+        spaces = dict(spaces)
         for name in (*news.left, *(occupant.id for occupant, _ in news.seen)):
             if name in spaces:
                 arrivals[graph.places[spaces.pop(name)]] -= standing[name].plan.occupant.tracked
-        for name in news.left:
-            del standing[name]
         for occupant, space in news.seen:
             spaces[occupant.id] = space
             arrivals[graph.places[space]] += occupant.tracked
@@ -127,9 +106,9 @@ def _move_people(
             # Rescuers' best access depends on where someone cut off has got to.
             if plan is None or plan.cut_off or plan.occupant != occupant or _arcs_ahead(plan, space) is None:
                 strayed[occupant.id] = occupant
-    crowd = update_crowd(zone.crowd, graph, moment.policy, moment.time_ms, arrivals, news.counts)
+    crowd = update_crowd(zone.crowd, graph, briefing.policy, briefing.time_ms, arrivals, news.counts)
     diverted = zone.diverted.difference(news.left)
-    zone = replace(zone, crowd=crowd, spaces=spaces, standing=standing, diverted=diverted)
+    zone = replace(zone, crowd=crowd, spaces=spaces, diverted=diverted)
     return zone, {*arrivals, *news.counts}, strayed
 
 
@@ -145,7 +124,7 @@ def _arcs_ahead(plan: Plan, space: int) -> tuple[int, ...] | None:
 
 
 def _value_events(
-    before: Zone, zone: Zone, graph: Graph, news: News, recounted: set[str]
+    before: Zone, zone: Zone, graph: Graph, news: News, recounted: set[str], standing: Mapping[str, Decision]
 ) -> Iterator[tuple[str, str]]:
     for change in news.changes:
         if change.active and change.kind in VALUE_EVENTS:
@@ -155,67 +134,62 @@ def _value_events(
         if before.crowd.observed.get(space, 0) < CONGESTED <= zone.crowd.observed.get(space, 0):
             yield place, "congested"
     for name in news.evacuated:
-        plan = before.standing[name].plan
+        plan = standing[name].plan
         if plan.released and not plan.cut_off:
             for place in {graph.places[graph.tail[arc]] for arc in plan.released.arcs[plan.released.start :]}:
                 yield place, "evacuated"
 
 
-def _update_signs(zone: Zone, planner: Planner, issued: Issued) -> Zone:
-    signs, fault = planner.signs()
-    issued.faults += [fault] if fault else []
-    issued.signs += [
-        sign_at(planner.graph, space, arc)
-        for space, arc in enumerate(signs.arcs)
-        if space and (not zone.sign_arcs or arc != zone.sign_arcs[space])
-    ]
-    return replace(zone, sign_arcs=signs.arcs)
-
-
 def _due(
-    zone: Zone, triggers: Triggers, strayed: Mapping[str, Occupant]
+    zone: Zone, standing: Mapping[str, Decision], triggers: Triggers, strayed: Mapping[str, Occupant]
 ) -> dict[str, tuple[Occupant, Reason]]:
     due: dict[str, tuple[Occupant, Reason]] = {}
     reasons = [reason for reason in _REASONS if reason in triggers.everyone or reason in triggers.through]
-    for name, decision in zone.standing.items() if reasons else ():
-        for reason in reasons:
+    for name, decision in standing.items() if reasons else ():
+        for reason in reasons if name in zone.spaces else ():
             if triggers.affect(decision.plan, reason) and not (reason == "crowd" and name in zone.diverted):
                 due[name] = (decision.plan.occupant, reason)
                 break
     for name, occupant in strayed.items():
-        own: Reason = "moved" if name in zone.standing else "first"
+        own: Reason = "moved" if name in standing else "first"
         due[name] = (occupant, min(own, due[name][1], key=_REASONS.index) if name in due else own)
     return due
 
 
 def _decide(
-    zone: Zone, planner: Planner, due: Mapping[str, tuple[Occupant, Reason]], moment: Moment, issued: Issued
+    zone: Zone,
+    planner: Planner,
+    due: Mapping[str, tuple[Occupant, Reason]],
+    briefing: Briefing,
+    issued: Issued,
 ) -> Zone:
+    standing, diverted = briefing.advice[planner.graph.zone].standing, set(zone.diverted)
     walking = (
         ((decision.plan.occupant, zone.spaces[name]), _arcs_ahead(decision.plan, zone.spaces[name]) or ())
-        for name, decision in zone.standing.items()
-        if name not in due and not decision.plan.cut_off
+        for name, decision in standing.items()
+        if name in zone.spaces and name not in due and not decision.plan.cut_off
     )
-    standing, diverted = dict(zone.standing), set(zone.diverted)
     plans = planner.plan(((occupant, zone.spaces[name]) for name, (occupant, _) in due.items()), walking)
-    for plan in share_out(plans, standing) if moment.policy.coordination == "capacity" else plans:
+    for plan in share_out(plans, standing) if briefing.policy.coordination == "capacity" else plans:
         name = plan.occupant.id
         reason, old = due[name][1], standing.get(name)
         changed = old is None or _differs(old.plan, plan, zone.spaces[name])
-        if old and not changed and reason != "alarm" and _says_nothing_new(old.plan, plan, reason):
+        same_mode = old is not None and old.standby == briefing.standby
+        if old and same_mode and not changed and _says_nothing_new(old.plan, plan, reason):
             continue
         issued.last_id += 1
-        standing[name] = Decision(issued.last_id, moment.time_ms, plan, reason, moment.standby, changed)
-        issued.decisions.append(standing[name])
+        issued.decisions.append(
+            Decision(issued.last_id, briefing.time_ms, plan, reason, briefing.standby, changed)
+        )
         # Signs for an empty building may follow the day's crowds; people on their way need an end to it.
         turned = old is not None and not old.standby and old.plan.exit != plan.exit
         if (
             (reason == "crowd" or turned)
-            and moment.policy.steady
-            and (plan.occupant.tracked or not moment.standby)
+            and briefing.policy.steady
+            and (plan.occupant.tracked or not briefing.standby)
         ):
             diverted.add(name)
-    return replace(zone, standing=standing, diverted=frozenset(diverted))
+    return replace(zone, diverted=frozenset(diverted))
 
 
 def _differs(old: Plan, new: Plan, space: int) -> bool:

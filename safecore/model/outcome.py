@@ -1,5 +1,6 @@
 """What the core gives back: plans, decisions, and everything else that a cycle changed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final, Literal
 
@@ -159,6 +160,14 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
+class Advice:
+    """What is in force in one zone."""
+
+    standing: Mapping[str, Decision] = field(default_factory=dict)  # By occupant id.
+    sign_arcs: tuple[int, ...] = ()  # By space; -1 is "no safe way".
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     """A reading, its fused risk, and the threshold that it was held against, in millionths."""
 
@@ -268,6 +277,6 @@ class Outcome:
     signs: tuple[Sign, ...] = ()  # Those that changed; all of them in the first cycle.
     rescues: tuple[RescueNotice, ...] = ()  # The most urgent first.
     evacuated: tuple[str, ...] = ()  # Occupants whose guidance ended.
-    faults: tuple[str, ...] = ()  # The gate refused the search's signs, and plain ones were given.
+    faults: tuple[str, ...] = ()  # What went wrong in untrusted code, so that plain advice was given.
     detections: tuple[Detection, ...] = ()
     threats: tuple[Threat, ...] = ()  # Those that began, were revised or were withdrawn.

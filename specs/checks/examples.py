@@ -211,6 +211,6 @@ def check_refusals() -> Finding:
         locked = replace(FIVE_ROOMS, links=tuple(replace(link, locked=True) for link in FIVE_ROOMS.links))
         refused("the gate refuses", lambda: load_state(locked, DEFAULT_POLICY, text))
         refused("not a saved state", lambda: load_state(FIVE_ROOMS, DEFAULT_POLICY, text[:-1]))
-        refused("its format", lambda: load_state(FIVE_ROOMS, DEFAULT_POLICY, '{"format": 2}'))
+        refused("its format", lambda: load_state(FIVE_ROOMS, DEFAULT_POLICY, '{"format": 9}'))
 
     return worked(bad_buildings, bad_policies, bad_observations, bad_arguments, bad_saved_states)

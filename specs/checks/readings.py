@@ -127,7 +127,7 @@ def check_sensors() -> Finding:
         shared, own = Sensor("shared", "headcount", ("hall", "office")), Sensor("own", "headcount", ("hall",))
 
         def expect(*people: int) -> None:
-            known = drill.state.zones[0].crowd.counted
+            known = drill.state.guidance.zones[0].crowd.counted
             drill.expect("the people", tuple(known.get(place, 0) for place in ("hall", "office")), people)
 
         drill.at(0, (shared, 5 * MICRO), (own, 2 * MICRO), (_SMOKE, 9 * MICRO))

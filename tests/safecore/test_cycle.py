@@ -76,7 +76,7 @@ def test_following_the_route_needs_no_new_decision_but_leaving_it_does():
     assert not incident.at(20, Position(Occupant("A"), "store", 1_000)).decisions
     assert incident.at(25, A="outdoors", B="outdoors").evacuated == ("A",)
     assert incident.state.standing() == {}
-    assert incident.state.zones[0].values == {"lounge": 50, "hall": 50}
+    assert incident.state.guidance.zones[0].values == {"lounge": 50, "hall": 50}
 
 
 def test_hazard_behind_someone_still_replaces_the_route_that_holds_it():
@@ -139,7 +139,7 @@ def test_congestion_and_fire_lower_a_node_value_unless_adaptation_is_off():
     for adapt, values in ((True, {"hall": -2_000, "store": -200}), (False, {})):
         incident = Incident(policy=replace(DEFAULT_POLICY, adapt_values=adapt))
         incident.at(0, (sensor("temperature", "hall"), 70), (sensor("headcount", "store"), 18))
-        assert incident.state.zones[0].values == values
+        assert incident.state.guidance.zones[0].values == values
 
 
 def test_saved_state_goes_on_as_the_original_does():
@@ -173,7 +173,7 @@ def test_saved_state_cannot_smuggle_a_route_past_the_gate():
             DEFAULT_POLICY,
             text.replace('"Conditions":[{"set":[]', '"Conditions":[{"set":["hall"]'),
         )
-    for broken in ("", "[]", json.dumps(json.loads(text) | {"format": 2})):
+    for broken in ("", "[]", json.dumps(json.loads(text) | {"format": 9})):
         with pytest.raises(InputError, match="not a saved state"):
             load_state(FIVE_ROOMS, DEFAULT_POLICY, broken)
 

@@ -6,7 +6,6 @@ import pytest
 from safecore import (
     DEFAULT_POLICY,
     PAPER_POLICY,
-    GateError,
     InputError,
     Occupant,
     Position,
@@ -174,10 +173,11 @@ def test_broken_signs_give_way_to_plain_ones(monkeypatch):
 
 
 @pytest.mark.parametrize("check", ["planner.release_route", "planner.release_signs", "cut_off.release_cut"])
-def test_nothing_is_issued_if_the_gate_refuses_everything(monkeypatch, check):
+def test_plain_route_is_given_if_the_planner_can_release_nothing(monkeypatch, check):
     monkeypatch.setattr(f"safecore.routing.{check}", lambda *_: None)
-    with pytest.raises(GateError):
-        Incident().at(0, P="office")
+    outcome = Incident().at(0, P="office")
+    assert outcome.decisions[0].plan.exit
+    assert "GateError" in outcome.faults[0]
 
 
 def test_two_tier_puts_risk_before_cost_and_compares_exactly():

@@ -1,0 +1,116 @@
+"""The last step of a cycle: all advice in force, new or standing, passes the gate, or none of it does.
+
+Advice is checked again whenever its world, its occupant or the advice itself has changed.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from safecore.guidance.briefing import Briefing, Proposal
+from safecore.model.errors import GateError
+from safecore.model.graph import Graph
+from safecore.model.observation import Occupant
+from safecore.model.outcome import Advice, Decision, Plan, Sign
+from safecore.proved.gate import Cut, World, is_cut_off, release_cut, release_path, release_signs
+
+
+class Inspector:
+    """Puts advice to the gate, in one zone as it is now."""
+
+    def __init__(self, graph: Graph, world: World) -> None:
+        self.graph, self.world = graph, world
+        self._cuts: dict[tuple[bool, int], tuple[tuple[str, ...], Cut | None]] = {}
+
+    def accepts(self, plan: Plan, occupant: Occupant, space: int) -> bool:
+        """Whether the plan is for this occupant, safe for them, and passes through the space they are in."""
+        graph, way = self.graph, plan.released
+        if plan.graph is not graph or plan.occupant != occupant:
+            return False
+        if plan.cut_off and not self._is_cut_off(plan.cut_off.spaces, occupant.step_free, space):
+            return False
+        if way is None:
+            return plan.cut_off is not None and plan.position == graph.ids[space]
+        end = graph.head[way.arcs[-1]] if way.arcs else way.position
+        return (
+            release_path(self.world, occupant.step_free, way.position, way.arcs, end if plan.cut_off else 0)
+            == way
+            and plan.position == graph.ids[way.position]
+            and (space == way.position or space in map(graph.head.__getitem__, way.arcs))
+        )
+
+    def _is_cut_off(self, certificate: tuple[str, ...], step_free: bool, space: int) -> bool:
+        key = (step_free, len(certificate))  # Thousands share one certificate, and it is too long to hash.
+        if key not in self._cuts or self._cuts[key][0] is not certificate:
+            trapped = tuple(map(set(certificate).__contains__, self.graph.ids))
+            self._cuts[key] = certificate, release_cut(self.world, step_free, trapped)
+        cut = self._cuts[key][1]
+        return cut is not None and is_cut_off(cut, space)
+
+    def accepts_signs(self, arcs: tuple[int, ...]) -> bool:
+        head, rank, found = self.graph.head, [0] * len(self.graph.ids), [0]
+        leading_to = defaultdict(list)
+        for space, arc in enumerate(arcs):
+            if space and arc >= 0:
+                leading_to[head[arc]].append(space)
+        for number, space in enumerate(found):
+            rank[space] = number
+            found += leading_to[space]
+        cut = release_cut(self.world, False, (False, *[arc < 0 for arc in arcs[1:]]))
+        return cut is not None and release_signs(self.world, arcs, tuple(rank), cut) is not None
+
+
+def release(
+    briefing: Briefing, proposal: Proposal, stale: Iterable[int]
+) -> tuple[tuple[Advice, ...], tuple[Sign, ...]]:
+    """The advice now in force, and the signs that changed. In a stale zone all of it is checked."""
+    site, stale = briefing.site, set(stale)
+    concerned: defaultdict[int, dict[str, Decision | None]] = defaultdict(dict)  # None keeps what stands.
+    for name, old in briefing.moves.items():
+        for position in filter(None, (old, briefing.positions.get(name))):
+            concerned[site.locate(position.space)[0]][name] = None
+    for number, decision in enumerate(proposal.decisions, briefing.last_id + 1):
+        name = decision.plan.occupant.id
+        zone = site.locate(briefing.positions[name].space)[0]
+        if (decision.id, decision.time_ms) != (number, briefing.time_ms) or concerned[zone].get(name):
+            raise GateError(f"the decision for {name!r} is out of turn")
+        concerned[zone][name] = decision
+    advice, signs = list(briefing.advice), list[Sign]()
+    for zone in sorted({*stale, *concerned, *proposal.signs}):
+        before, inspector = advice[zone], Inspector(site.graphs[zone], briefing.worlds[zone])
+        people = dict.fromkeys(before.standing) | concerned[zone] if zone in stale else concerned[zone]
+        arcs = tuple(proposal.signs.get(zone, before.sign_arcs))
+        if zone in stale or arcs != before.sign_arcs:
+            if not inspector.accepts_signs(arcs):
+                raise GateError("the gate refuses the signs")
+            signs += signs_of(inspector.graph, arcs, before.sign_arcs)
+        advice[zone] = Advice(_standing(briefing, inspector, people), arcs)
+    return tuple(advice), tuple(signs)
+
+
+def _standing(
+    briefing: Briefing, inspector: Inspector, people: dict[str, Decision | None]
+) -> dict[str, Decision]:
+    zone = inspector.graph.zone
+    standing = dict(briefing.advice[zone].standing)
+    for name, new in people.items():
+        decision, position = standing.pop(name, None), briefing.positions.get(name)
+        if position and (located := briefing.site.locate(position.space))[0] == zone:
+            decision = new or decision
+            if decision is None or decision.standby != briefing.standby:
+                raise GateError(f"{name!r} is left without advice")
+            if not inspector.accepts(decision.plan, position.occupant, located[1]):
+                raise GateError(f"the gate refuses the route of {name!r}")
+            standing[name] = decision
+    return standing
+
+
+def signs_of(graph: Graph, arcs: tuple[int, ...], before: tuple[int, ...] = ()) -> list[Sign]:
+    """The signs that differ from those before, by name."""
+    return [
+        Sign(
+            graph.ids[space],
+            *((graph.link_ids[arc], graph.ids[graph.head[arc]]) if arc >= 0 else (None, None)),
+        )
+        for space, arc in enumerate(arcs)
+        if space and (not before or arc != before[space])
+    ]
