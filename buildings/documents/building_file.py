@@ -23,6 +23,8 @@ from safecore.model.building import MAX_LENGTH_MM, LinkKind, Point, SpaceKind
 
 YAML_SUFFIXES: Final = (".yaml", ".yml")
 WIDEST_DOOR_M: Final = 50  # A width in centimetres or millimetres would hide every queue.
+# The importer names the source of a door's width in its evidence. These give no clear width.
+NOMINAL_SOURCES: Final = ("nominal width", "width less lining", "width assumed")
 _MM: Final = 1_000
 _CM2: Final = 10_000
 
@@ -81,7 +83,10 @@ class LinkEntry(Document):
     position: tuple[Metres, Metres] | None = Field(None, description="Where it is, as [x, y] in metres.")
     global_id: Text = Field("", description="Its id in the IFC model.")
     evidence: Text = Field("", description="Why the importer believes that it exists.")
-    nominal: bool = Field(False, description="The width is the frame's, and the clear width is less.")
+    nominal: bool | None = Field(
+        None,
+        description="The width is the frame's, and the clear one is less. By default, from `evidence`.",
+    )
     fire_rating_min: Count | None = Field(None, description="The minutes for which it resists fire.")
     self_closing: bool | None = Field(None, description="Whether the door shuts by itself.")
     fire_exit: bool | None = Field(None, description="Whether it is meant for escape.")
@@ -180,11 +185,19 @@ def _link(entry: LinkEntry) -> Link:
         position_mm=entry.position and _point_mm(entry.position),
         global_id=entry.global_id,
         evidence=entry.evidence,
-        nominal=entry.nominal,
+        nominal=_says_nominal(entry.evidence, entry.global_id) if entry.nominal is None else entry.nominal,
         fire_rating_min=entry.fire_rating_min,
         self_closing=entry.self_closing,
         fire_exit=entry.fire_exit,
     )
+
+
+def _says_nominal(evidence: str, global_id: str) -> bool:
+    clauses = set(evidence.split("; "))
+    if clauses & {"width corrected by the overrides", "clear width as stated"}:
+        return False
+    # Where a correction restored a door of the model, the first release kept no word of its width.
+    return bool(clauses.intersection(NOMINAL_SOURCES) or (global_id and "by the overrides" in evidence))
 
 
 def _point_mm(point: tuple[float, float]) -> Point:
@@ -224,7 +237,9 @@ def _space_document(space: Space) -> dict[str, Any]:
 def _link_document(link: Link) -> dict[str, Any]:
     document: dict[str, Any] = {"id": link.id, "from": link.source, "to": link.target, "kind": link.kind}
     document |= {"length_m": link.length_mm / _MM, "width_m": link.width_mm / _MM}
-    document |= _stated(link, "one_way", "locked", "name", "global_id", "evidence", "nominal")
+    document |= _stated(link, "one_way", "locked", "name", "global_id", "evidence")
+    if link.nominal != _says_nominal(link.evidence, link.global_id):
+        document["nominal"] = link.nominal
     document |= _known(link, "fire_rating_min", "self_closing", "fire_exit")
     if link.position_mm:
         document["position"] = [length / _MM for length in link.position_mm]

@@ -49,11 +49,20 @@ def label(at: XY, words: str, size: float, ink: str = INK, bold: bool = False) -
     return ground + text((at[0], at[1] + 0.36 * size), words, size, "middle", ink, bold)
 
 
+def turned(content: str, about: XY) -> str:
+    """Set upright, to be read from the right."""
+    return element("g", content, transform=f"rotate(-90 {about[0]:.1f} {about[1]:.1f})")
+
+
 def badge(at: XY, sign: str, ink: str, size: float = 7.5) -> str:
     """A number or a symbol on a disc."""
-    radius = size * (0.53 + 0.2 * len(sign))
+    radius = badge_radius(sign, size)
     disc = element("circle", cx=at[0], cy=at[1], r=radius, fill=ink, stroke="#ffffff", stroke_width=0.7)
     return disc + text((at[0], at[1] + 0.36 * size), sign, size, "middle", "#ffffff", bold=True)
+
+
+def badge_radius(sign: str, size: float) -> float:
+    return size * (0.53 + 0.2 * len(sign))
 
 
 def path(lines: Iterable[Iterable[XY]], closed: bool = False, fill: str = "none", **look: str | float) -> str:
@@ -69,10 +78,10 @@ def box(centre: XY, width: float, depth: float) -> tuple[XY, ...]:
 
 def legend(samples: Mapping[str, str], top: float, width: float, size: float) -> tuple[str, float]:
     """Each meaning beside its sample, which is drawn about the origin; and the y of the last line."""
-    x, y, keys = 12.0, top, []
+    x, y, keys = 20.0, top, []
     for meaning, sample in samples.items():
         if x + text_width(meaning, size) + 14 > width:
-            x, y = 12.0, y + size + 6.5
+            x, y = 20.0, y + size + 6.5
         key = sample + text((13, 0.36 * size), meaning, size)
         keys.append(element("g", key, transform=f"translate({x:.0f} {y:.0f})"))
         x += text_width(meaning, size) + 32

@@ -7,10 +7,11 @@ from typing import Final
 
 import shapely
 
+from buildings.geometry.figures import XY, Figure, axes, grow, middle, nearest, polygons, size
+from buildings.geometry.parts import cut, without_columns
+from buildings.geometry.walks import Walks
 from buildings.ifc.layout import MIN_WIDTH_M, End, Landing, Notes, Room, Way
 from buildings.ifc.model import Model, definitions
-from buildings.ifc.parts import Walks, cut, without_columns
-from buildings.ifc.shapes import XY, Figure, axes, grow, middle, nearest, polygons, size
 from buildings.ifc.storeys import Floors
 from safecore import OUTDOORS, Link, Space
 
@@ -135,6 +136,7 @@ class Assembly:
             position_mm=self._notes.millimetres(way.position) if way.position else None,
             global_id=way.global_id,
             evidence=way.evidence,
+            nominal=way.nominal,
         )
 
     def _reach(self, end: End) -> tuple[str, float]:

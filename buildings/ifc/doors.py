@@ -6,6 +6,8 @@ from typing import Final
 
 import shapely
 
+from buildings.documents.building_file import NOMINAL_SOURCES
+from buildings.geometry.figures import XY, grow, polygons
 from buildings.ifc import words
 from buildings.ifc.fabric import KNEE_M, Fabric
 from buildings.ifc.findings import Severity
@@ -14,7 +16,6 @@ from buildings.ifc.leaves import Door, Frame
 from buildings.ifc.model import label, text
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.rooms import Rooms
-from buildings.ifc.shapes import XY, grow, polygons
 
 _PROBES_M: Final = (0.04, 0.15, 0.3, 0.5, 0.8)
 _LINING_M: Final = 0.15  # Plaster and cladding are often modelled without the opening.
@@ -211,6 +212,7 @@ def way_through(door: Door, start: End, end: End, evidence: str) -> Way:
         global_id=door.element.GlobalId or "",
         name=text(door.element.Name),
         revolving=door.revolving,
+        nominal=door.width_source in NOMINAL_SOURCES,
     )
 
 

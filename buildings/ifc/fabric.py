@@ -6,10 +6,11 @@ from typing import Final
 
 import shapely
 
+from buildings.geometry.figures import XY, Figure, grow, polygons
 from buildings.ifc.layout import SAME_LEVEL_M
 from buildings.ifc.model import Element, Model, Stock, openings_of
 from buildings.ifc.railings import Railings
-from buildings.ifc.shapes import XY, Figure, Solid, grow, polygons
+from buildings.ifc.shapes import Solid
 
 # Whatever lies between these heights above a floor is in the way.
 KNEE_M: Final = 0.4

@@ -9,10 +9,11 @@ from typing import Final, Literal
 import numpy as np
 import shapely
 
+from buildings.geometry.figures import XY, Array, Figure, axes, heading, polygons, size, xy
 from buildings.ifc import words
 from buildings.ifc.layout import Notes
 from buildings.ifc.model import Element, Model, ancestors, label, text
-from buildings.ifc.shapes import XY, Array, Figure, Solid, axes, cover, heading, polygons, size, xy
+from buildings.ifc.shapes import Solid, cover
 
 _MAX_RISER_M: Final = 0.45
 _MAX_RAMP_SLOPE: Final = 1 / 8  # Anything steeper is no way for a wheelchair.

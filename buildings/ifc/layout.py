@@ -6,9 +6,10 @@ A `Room` becomes one space or several parts, and a `Way` becomes a link.
 from dataclasses import dataclass, field
 from typing import Final
 
+from buildings.geometry.figures import XY, Figure, middle, nearest
 from buildings.ifc.findings import Finding, Severity
 from buildings.ifc.model import Element
-from buildings.ifc.shapes import XY, Figure, Solid, middle, nearest
+from buildings.ifc.shapes import Solid
 from safecore.model.building import OUTDOORS, LinkKind, Point, SpaceKind
 
 # Models draw a room from the bare slab or from the finished floor, so levels differ by this much.
@@ -86,6 +87,7 @@ class Way:
     name: str = ""
     id: str = ""
     revolving: bool = False
+    nominal: bool = False
     locked: bool = False
     one_way: bool = False
 

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Final
 
+from buildings.geometry.figures import XY, Figure, axes, extent, moved, rectangle, size
 from buildings.ifc import words
 from buildings.ifc.layout import MIN_WIDTH_M
 from buildings.ifc.model import Element, Model, definitions, standard_properties, text, type_of
-from buildings.ifc.shapes import XY, Figure, Solid, axes, extent, moved, rectangle, size
+from buildings.ifc.shapes import Solid
 
 _MIN_HEIGHT_M: Final = 1.6
 _VEHICLE_WIDTH_M: Final = 1.8

@@ -11,7 +11,8 @@ import ifcopenshell.util.unit
 import numpy as np
 import shapely
 
-from buildings.ifc.shapes import Array, Figure, Solid, prism
+from buildings.geometry.figures import Array, Figure
+from buildings.ifc.shapes import Solid, prism
 from buildings.progress import Progress
 
 Element: TypeAlias = Any  # An IFC entity, whose attributes depend on the schema.

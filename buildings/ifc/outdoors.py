@@ -6,12 +6,12 @@ from typing import Final
 
 import shapely
 
+from buildings.geometry.figures import XY, Figure, grow, moved, polygons
 from buildings.ifc import words
 from buildings.ifc.fabric import BODY_RADIUS_M, HEAD_M, KNEE_M, Fabric
 from buildings.ifc.layout import Room
 from buildings.ifc.model import Model, Stock, text
 from buildings.ifc.rooms import Rooms
-from buildings.ifc.shapes import XY, Figure, grow, moved, polygons
 from buildings.ifc.storeys import Floors
 
 _AT_GRADE_M: Final = 1.0

@@ -11,11 +11,11 @@ from pydantic import Field
 
 from buildings.documents.building_file import WIDEST_DOOR_M
 from buildings.documents.validation import ANY_CASE, NOT_BOOLEAN, Document, Format
+from buildings.geometry.figures import XY, nearest
 from buildings.ifc.findings import Finding
 from buildings.ifc.ids import name_ways
 from buildings.ifc.layout import End, Notes, Room, Way
 from buildings.ifc.rooms import meeting_point
-from buildings.ifc.shapes import XY, nearest
 from buildings.names import suggest
 from safecore import OUTDOORS, InputError
 from safecore.model.building import LinkKind, SpaceKind
@@ -134,6 +134,7 @@ class Corrections:
         for name, width in self._overrides.widths_m.items():
             for way in self._ways(name, kept + added, "widths_m"):
                 way.width, way.evidence = width, f"{way.evidence}; width corrected by the overrides"
+                way.nominal = False
         return kept + added
 
     def _exit(self, name: str, ways: list[Way], doors: dict[str, Way]) -> list[Way]:

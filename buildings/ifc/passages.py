@@ -6,13 +6,13 @@ from typing import Final
 
 import shapely
 
+from buildings.geometry.figures import XY, Figure, grow, middle, polygons, xy
 from buildings.ifc import words
 from buildings.ifc.fabric import BODY_RADIUS_M, HEAD_M, KNEE_M, Fabric
 from buildings.ifc.layout import SAME_LEVEL_M, End, Notes, Room, Way
 from buildings.ifc.model import Element, Model, label, storey_of
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.rooms import Rooms
-from buildings.ifc.shapes import XY, Figure, grow, middle, polygons, xy
 
 _SCREENS: Final = ("IfcCurtainWall", "IfcPlate", "IfcRailing", "IfcWindow")
 _TOUCHING_M: Final = 0.06

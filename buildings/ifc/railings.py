@@ -9,9 +9,10 @@ from typing import Final
 import numpy as np
 import shapely
 
+from buildings.geometry.figures import Array, Figure
 from buildings.ifc import words
 from buildings.ifc.model import Element, Model, Stock, text
-from buildings.ifc.shapes import Array, Figure, Solid
+from buildings.ifc.shapes import Solid
 
 _MANY_PIECES: Final = 20
 _BROAD_M2: Final = 60

@@ -6,11 +6,11 @@ from typing import Final
 
 import shapely
 
+from buildings.geometry.figures import XY, Figure, axes, grow, middle, polygons, size, xy
 from buildings.ifc import words
 from buildings.ifc.ids import distinct, tidy
 from buildings.ifc.layout import SAME_LEVEL_M, Notes, Room, Way
 from buildings.ifc.model import Element, Model, ancestors, standard_properties, text
-from buildings.ifc.shapes import XY, Figure, axes, grow, middle, polygons, size, xy
 from safecore import InputError
 
 MAX_ROOM_M: Final = 2_000

@@ -8,6 +8,7 @@ from typing import Final
 
 import shapely
 
+from buildings.geometry.figures import XY, extent, moved, nearest
 from buildings.ifc import words
 from buildings.ifc.doors import OuterDoor
 from buildings.ifc.fabric import KNEE_M, Fabric
@@ -16,7 +17,6 @@ from buildings.ifc.layout import SAME_LEVEL_M, End, Landing, Notes, Room, Way
 from buildings.ifc.model import label, text
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.rooms import Rooms
-from buildings.ifc.shapes import XY, extent, moved, nearest
 
 _ACROSS_LANDING_M: Final = 3.5
 _ALONG_GALLERY_M: Final = 12.0

@@ -1,17 +1,7 @@
-"""Where to draw each space, door and exit: from the building's geometry, or as a schematic."""
+"""Moved to `buildings.drawing`."""
 
-from compliance.layout.shapes import Layout, Outline, Point
-from safecore import Building
+from buildings.drawing.layout import Outline, lay_out
+from buildings.drawing.layout import PlanLayout as Layout
+from buildings.geometry.figures import XY as Point
 
 __all__ = ["Layout", "Outline", "Point", "lay_out"]
-
-
-def lay_out(building: Building) -> Layout:
-    spaces = building.walkable_spaces()
-    if 2 * sum(len(space.footprint_mm) >= 3 for space in spaces) > len(spaces):
-        from compliance.layout.measured import measured_layout
-
-        return measured_layout(building)
-    from compliance.layout.schematic import schematic_layout
-
-    return schematic_layout(building)

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from buildings import load_building
-from buildings.drawing import Mark, Style, draw_floor
+from buildings.drawing import Look, Mark, Scene, draw_floor, lay_out
 from buildings.ifc import import_model
 from buildings.ifc.plans import write_plans
 from examples.office import make_fire, make_model
@@ -20,7 +20,7 @@ def test_file_and_plans_are_written_despite_findings(safecore, tmp_path):
     assert done.returncode == 1
     assert "1. problem: No way out of room (Study)." in done.stdout
     assert load_building(tmp_path / "b.json") == load_building(tmp_path / "a.ifc")
-    assert "no way out" in (tmp_path / "b-plans" / "floor_0.svg").read_text()
+    assert "No way out" in (tmp_path / "b-plans" / "floor_0.svg").read_text()
 
 
 def test_sound_model_exits_zero_with_json(safecore, tmp_path):
@@ -63,12 +63,12 @@ def test_progress_is_reported(tmp_path):
 def test_names_stay_text_in_a_plan(imported):
     sketch, name = bungalow(), '</title><script>"&'
     named(sketch, "room").LongName = name
-    drawing = draw_floor(
-        imported(sketch).building,
-        0,
-        styles={"room": Style('red" onload="x', name)},
-        marks=[Mark((0, 0), name, name, "#123456")],
+    scene = Scene(
+        {"room": Look(name, 'red" onload="x')},
+        {"room": name},
+        marks=[Mark(name, name, "room", (0, 0), "#123456")],
     )
+    drawing = draw_floor(lay_out(imported(sketch).building), 0, scene, title=name)
     nodes = list(ElementTree.fromstring(drawing).iter())
     assert not [node for node in nodes if "script" in node.tag or "onload" in node.attrib]
     assert any(name in (node.text or "") for node in nodes)

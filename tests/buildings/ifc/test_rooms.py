@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buildings import building_from_document, building_to_document
-from buildings.ifc.parts import Walks, cut, without_columns
+from buildings.geometry.parts import cut, without_columns
+from buildings.geometry.walks import Walks
 from buildings.ifc.words import kind_named
 from examples.office.sketch import STOREY_M, Sketch
 from tests.buildings.ifc.cases import bungalow, codes, exits, house, joins, link, named, space, walk_m

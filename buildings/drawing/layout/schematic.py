@@ -11,10 +11,12 @@ from itertools import count
 from typing import Final
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
+from buildings.drawing.layout.placed import Outline, PlanLayout, bounds, middle
 from buildings.drawing.svg import box
-from compliance.layout.shapes import Layout, Outline, Point, bounds, middle
+from buildings.geometry.figures import XY
 from safecore import OUTDOORS, Building, Link, compile_site
 
 Points = NDArray[np.float64]
@@ -28,7 +30,7 @@ _MOST_REFINED: Final = 500  # Refining costs the square of a floor's spaces.
 _ROUNDS: Final = 120
 
 
-def schematic_layout(building: Building) -> Layout:
+def schematic_layout(building: Building) -> PlanLayout:
     site, spaces = compile_site(building), building.walkable_spaces()
     floors = {space.id: space.floor for space in spaces}
     links = defaultdict(list)
@@ -40,18 +42,20 @@ def schematic_layout(building: Building) -> Layout:
         link.id: middle([outside[link.id] if end == OUTDOORS else spots[end] for end in _ends(link)])
         for link in building.links
     }
-    outlines = tuple(Outline(s.id, s.whole, s.floor, box(spots[s.id], *_BOX_M), spots[s.id]) for s in spaces)
+    rings = {space.id: box(spots[space.id], *_BOX_M) for space in spaces}
+    shapes = dict(zip(rings, shapely.polygons(list(rings.values())), strict=True))
+    outlines = tuple(Outline(s.id, s.whole, s.floor, rings[s.id], spots[s.id], shapes[s.id]) for s in spaces)
     for space in spaces:
         spots.setdefault(space.whole, spots[space.id])
         floors.setdefault(space.whole, space.floor)
-    return Layout(True, outlines, floors, spots, dict.fromkeys(spots, _BOX_M[1] / 2), doors, outside)
+    return PlanLayout(building, True, outlines, floors, spots, shapes, doors, outside)
 
 
 def _ends(link: Link) -> tuple[str, str]:
     return link.source, link.target
 
 
-def _zone(spaces: tuple[str, ...], links: list[Link], floors: dict[str, int]) -> dict[str, Point]:
+def _zone(spaces: tuple[str, ...], links: list[Link], floors: dict[str, int]) -> dict[str, XY]:
     """A spot for each space of a zone, and for each of its exits."""
     around: dict[str, list[str]] = {space: [] for space in spaces}
     level = {space: floors[space] for space in spaces}
@@ -64,7 +68,7 @@ def _zone(spaces: tuple[str, ...], links: list[Link], floors: dict[str, int]) ->
     by_floor = defaultdict(list)
     for name in around:
         by_floor[level[name]].append(name)
-    cells: dict[str, Point] = {}
+    cells: dict[str, XY] = {}
     for _, names in sorted(by_floor.items()):
         number = {name: n for n, name in enumerate(names)}
         neighbours = tuple(tuple(number[o] for o in around[name] if o in number) for name in names)
@@ -111,7 +115,7 @@ def _spread(neighbours: tuple[tuple[int, ...], ...]) -> Points:
     return spread
 
 
-def _turned(points: Points, below: list[tuple[int, Point]]) -> Points:
+def _turned(points: Points, below: list[tuple[int, XY]]) -> Points:
     """Mirror and move a floor to bring its stairs nearest to their other ends."""
     if not below:
         return points
@@ -123,15 +127,15 @@ def _turned(points: Points, below: list[tuple[int, Point]]) -> Points:
     return turned
 
 
-def _snapped(points: Points, neighbours: tuple[tuple[int, ...], ...]) -> list[Point]:
+def _snapped(points: Points, neighbours: tuple[tuple[int, ...], ...]) -> list[XY]:
     """A free cell near each point, the best linked first. Odd rows are shifted by half a cell.
 
     A link that passed behind a box would seem to lead into it, so cells that cause that are shunned.
     """
     wanted = points.round(3).tolist()
-    cells: dict[int, Point] = {}
-    taken: set[Point] = set()
-    crossed: set[Point] = set()
+    cells: dict[int, XY] = {}
+    taken: set[XY] = set()
+    crossed: set[XY] = set()
     for n in sorted(range(len(wanted)), key=lambda n: -len(neighbours[n])):
         linked = [cells[other] for other in neighbours[n] if other in cells]
         free = next(filter(None, (_around(wanted[n], reach) - taken for reach in count(2))))
@@ -147,19 +151,19 @@ def _snapped(points: Points, neighbours: tuple[tuple[int, ...], ...]) -> list[Po
     return [cells[n] for n in range(len(wanted))]
 
 
-def _around(point: Point, reach: int) -> set[Point]:
+def _around(point: XY, reach: int) -> set[XY]:
     columns, rows = (range(round(value) - reach, round(value) + reach + 1) for value in point)
     return {(column + row % 2 / 2, float(row)) for row in rows for column in columns}
 
 
-def _passed(cell: Point, others: list[Point]) -> list[Point]:
+def _passed(cell: XY, others: list[XY]) -> list[XY]:
     """The cells whose boxes lie on the lines from one cell to the others."""
     x, y = cell
     return [(x + dx, y + dy) for other in others for dx, dy in _on_the_line(other[0] - x, other[1] - y)]
 
 
 @lru_cache(maxsize=4096)
-def _on_the_line(across: float, up: float) -> set[Point]:
+def _on_the_line(across: float, up: float) -> set[XY]:
     found = set()
     steps = math.ceil(10 * math.hypot(across, up))
     for x, y in ((across * step / steps, up * step / steps) for step in range(steps)):
@@ -170,12 +174,12 @@ def _on_the_line(across: float, up: float) -> set[Point]:
     return found - {(0, 0), (across, up)}
 
 
-def _side_by_side(zones: list[dict[str, Point]]) -> dict[str, Point]:
+def _side_by_side(zones: list[dict[str, XY]]) -> dict[str, XY]:
     """Set the zones in rows, in a rough square."""
     extents = [bounds(list(zone.values())) for zone in zones]
     sizes = [(right - left + _CELL_M[0], top - low + _CELL_M[1]) for left, low, right, top in extents]
     row_width = 1.5 * math.sqrt(sum(width * depth for width, depth in sizes))
-    spots: dict[str, Point] = {}
+    spots: dict[str, XY] = {}
     across = down = row_depth = 0.0
     for zone, (left, _, _, top), (width, depth) in zip(zones, extents, sizes, strict=True):
         if across > row_width:

@@ -1,14 +1,13 @@
-"""Cutting a long or bent room into parts, and measuring walks inside one."""
+"""Cutting a long or bent room into parts."""
 
 import math
-from functools import cached_property
 from typing import Final
 
 import numpy as np
 import shapely
 import shapely.affinity
 
-from buildings.ifc.shapes import XY, Array, Figure, grow, nearest, polygons
+from buildings.geometry.figures import Figure, grow, inner_corners, polygons
 
 _COLUMN_M2: Final = 2.0
 _NOOK_M: Final = 0.6  # A recess with no room for a circle of this radius is no bend.
@@ -47,22 +46,12 @@ def _grain(plan: Figure) -> float:
     return float(angles[most][lengths[most].argmax()])
 
 
-def _inner_corners(plan: Figure) -> Array:
-    found = []
-    oriented = shapely.geometry.polygon.orient(plan)
-    for ring in (oriented.exterior, *oriented.interiors):
-        points = shapely.get_coordinates(ring)[:-1]
-        before, after = points - np.roll(points, 1, axis=0), np.roll(points, -1, axis=0) - points
-        found.append(points[before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0] < -1e-6])
-    return np.concatenate(found)
-
-
 def _straighten(plan: Figure, depth: int) -> list[Figure]:
     """Cut at the inner corner that needs the shortest cut, until no real bend is left."""
     bends = [bay for bay in polygons(plan.convex_hull.difference(plan)) if not bay.buffer(-_NOOK_M).is_empty]
     if not bends or not depth:
         return [plan]
-    corners = _inner_corners(plan.simplify(0.05))
+    corners = inner_corners(plan.simplify(0.05))
     corners = corners[shapely.dwithin(shapely.multipolygons(bends), shapely.points(corners), 0.06)]
     deepest = np.argsort(
         -shapely.distance(plan.convex_hull.exterior, shapely.points(corners)).round(2), kind="stable"
@@ -123,43 +112,3 @@ def _merge_scraps(pieces: list[Figure]) -> list[Figure]:
 def _most(near: Figure, pieces: list[Figure]) -> tuple[float, int]:
     overlaps = shapely.area(shapely.intersection(near, pieces)).round(5)
     return float(overlaps.max()), int(overlaps.argmax())
-
-
-class Walks:
-    """Shortest walks that stay inside one floor plan."""
-
-    def __init__(self, plan: Figure) -> None:
-        self._plan = plan
-        self._room = grow(plan, 0.08)
-        shapely.prepare(self._room)
-
-    def has_room_for(self, figure: Figure) -> bool:
-        return bool(self._room.covers(figure))
-
-    def length(self, start: XY, end: XY) -> float:
-        inside = nearest(self._plan, end)
-        if self.has_room_for(shapely.LineString([start, inside])):
-            return math.dist(start, inside) + math.dist(inside, end)
-        corners, between = self._corners
-        first, last = (
-            self._sight(np.broadcast_to(point, corners.shape), corners) for point in (start, inside)
-        )
-        walk = float((first[:, None] + between + last).min(initial=np.inf))
-        return (walk if math.isfinite(walk) else math.dist(start, inside)) + math.dist(inside, end)
-
-    @cached_property
-    def _corners(self) -> tuple[Array, Array]:
-        """A shortest walk turns only at inner corners, so the walks between those are all it takes."""
-        corners = _inner_corners(self._plan.simplify(0.05))
-        count = len(corners)
-        between = self._sight(np.repeat(corners, count, axis=0), np.tile(corners, (count, 1))).reshape(
-            count, count
-        )
-        for via in range(count):
-            between = np.minimum(between, between[:, via, None] + between[via])
-        return corners, between
-
-    def _sight(self, starts: Array, ends: Array) -> Array:
-        lengths = np.hypot(*(ends - starts).T)
-        seen = shapely.covers(self._room, shapely.linestrings(np.stack([starts, ends], axis=1)))
-        return np.where(seen | (lengths == 0), lengths, np.inf)

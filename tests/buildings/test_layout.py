@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from benchmarks.shapes import campus, grid, tower
-from compliance.layout import lay_out
+from buildings.drawing import lay_out
 from safecore import OUTDOORS, Building, Link, Space
 from tests.compliance.pages import ANNEX, square
 
