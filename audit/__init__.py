@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from audit.write.schedule import Schedule
     from audit.write.store import Store
 
-# Each name is imported on first use, so that those who need no database do not load SQLAlchemy.
+# Each name is imported on first use, so that a command loads only what it needs.
 _MODULES = {
     "integrity.checkpoints": "Signer",
     "read.comparing": "Comparison compare_policy",

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Any, Final
 from urllib.parse import quote
 
-from sqlalchemy import URL, Engine, NullPool, create_engine, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
-
 from audit.errors import DamagedRecordError, RecordError
+
+if TYPE_CHECKING:  # SQLAlchemy takes longer to import than a small run takes, and a file does not need it.
+    from sqlalchemy import URL
 
 Db = str | os.PathLike[str]
 
@@ -40,7 +40,7 @@ class Location:
 
     name: str
     path: Path | None = None
-    url: URL | None = field(default=None, repr=False)
+    url: "URL | None" = field(default=None, repr=False)
 
     @property
     def address(self) -> str:
@@ -61,6 +61,9 @@ def locate(db: Db) -> Location:
         if _NOT_A_FILE.search(text):
             raise RecordError("the database looks like a server's address; write it as postgresql://...")
         return _file(text)
+    from sqlalchemy import URL, make_url
+    from sqlalchemy.exc import ArgumentError
+
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
@@ -92,21 +95,44 @@ def _file(text: str) -> Location:
     return Location(text, path=path)
 
 
-def sqlite_engine(path: Path, mode: str, timeout_s: float) -> Engine:
-    """An engine that sends no BEGIN of its own, since pysqlite sends none before DDL or SELECT."""
+class Database:
+    """A connection that sends no BEGIN of its own. Statements have `?` for each parameter."""
 
-    def connect() -> sqlite3.Connection:
-        uri = f"file://{quote(os.fsencode(path.resolve()))}?mode={mode}"
-        return sqlite3.connect(uri, uri=True, timeout=timeout_s, check_same_thread=False)
+    def __init__(self, location: Location, timeout_s: float, sqlite_options: str = "mode=rwc") -> None:
+        self.location = location
+        self.driver: Any
+        self._connection: Any
+        if location.url:
+            self._connection = _connect_to_server(location.url, timeout_s)
+            self.driver = self._connection.connection.driver_connection
+        else:
+            uri = f"file://{quote(os.fsencode(location.address))}?{sqlite_options}"
+            self.driver = self._connection = sqlite3.connect(
+                uri, uri=True, timeout=timeout_s, isolation_level=None, check_same_thread=False
+            )
 
-    return create_engine("sqlite://", creator=connect, poolclass=NullPool, isolation_level="AUTOCOMMIT")
+    def execute(self, statement: str, *parameters: object) -> list[Any]:
+        if self.location.url:
+            statement = statement.replace("%", "%%").replace("?", "%s")
+        cursor = self.driver.execute(statement, parameters)
+        return cursor.fetchall() if cursor.description else []
+
+    def table_names(self) -> set[str]:
+        on_server = "SELECT relname::text FROM pg_class WHERE relkind = 'r' AND pg_table_is_visible(oid)"
+        query = on_server if self.location.url else "SELECT name FROM sqlite_master WHERE type = 'table'"
+        return {name for (name,) in self.execute(query)}
+
+    def close(self) -> None:
+        self._connection.close()
 
 
-def postgresql_engine(url: URL, timeout_s: float) -> Engine:
+def _connect_to_server(url: "URL", timeout_s: float) -> Any:
+    from sqlalchemy import NullPool, create_engine
+
     waits = {"connect_timeout": max(2, round(timeout_s)), "tcp_user_timeout": round(timeout_s * 1000)}
     arguments = {key: value for key, value in waits.items() if key not in url.query}
     try:
-        return create_engine(
+        engine = create_engine(
             url,
             poolclass=NullPool,
             isolation_level="AUTOCOMMIT",
@@ -114,10 +140,11 @@ def postgresql_engine(url: URL, timeout_s: float) -> Engine:
         )
     except ImportError as error:
         raise RecordError("PostgreSQL needs its driver: pip install 'safecore[postgres]'") from error
+    return engine.connect()
 
 
 def sqlite_code(error: BaseException) -> str:
-    return str(getattr(error.orig if isinstance(error, DBAPIError) else error, "sqlite_errorname", ""))
+    return str(getattr(error, "sqlite_errorname", ""))
 
 
 @contextmanager
@@ -128,10 +155,10 @@ def explained(
     try:
         yield
     except Exception as error:
-        from_driver = type(error).__module__.partition(".")[0] in ("sqlite3", "psycopg")
-        if not from_driver and not isinstance(error, SQLAlchemyError | OSError):
+        from_driver = type(error).__module__.partition(".")[0] in ("sqlite3", "psycopg", "sqlalchemy")
+        if not from_driver and not isinstance(error, OSError):
             raise
-        said = " ".join(str(error.orig if isinstance(error, DBAPIError) else error).split())
+        said = " ".join(str(getattr(error, "orig", None) or error).split())
         cause = _CAUSES.get("_".join(sqlite_code(error).split("_")[:2]))
         text = f"cannot {doing} the record {location.name}: {cause or location.scrub(said)}"
         raise (DamagedRecordError if is_damage(error) else RecordError)(text) from None

@@ -18,3 +18,11 @@ class DamagedRecordError(RecordError):
 
 class NoRecordError(RecordError):
     """There is no such database, or it holds no run."""
+
+
+class UnfitDatabaseError(RecordError):
+    """The database can be reached, but this release can never write to it."""
+
+
+class EarlierRunError(InputError):
+    """A run of another format or method cannot be carried on."""

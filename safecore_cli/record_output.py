@@ -184,7 +184,17 @@ def say_replay(result: "Replay") -> None:
             for side, values in (("recorded", difference.recorded), ("replayed", difference.replayed)):
                 text = ", ".join(f"{column} {value}" for column, value in (values or {}).items())
                 one_line(f"  {side}: {text or 'nothing'}")
-        say(f"Before it, {same} came out the same.")
+        if not result.other_method:
+            say(f"Before it, {same} came out the same.")
+    elif other := result.other_method:
+        one_line(
+            f"NOT REPEATED: run {result.run} was decided by method {other.method}, and this release has "
+            f"another. safecore {other.release} repeats it exactly."
+        )
+        say(f"Its {count_text(other.routes, 'route')} were checked again: none led into a recorded hazard.")
+        say(
+            "If that release cannot open this record, give it a copy made with `safecore audit export --run`."
+        )
     else:
         one_line(f"OK: run {result.run} replays. All {same} came out the same.")
     if result.gaps:

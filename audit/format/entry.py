@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, NamedTuple, TypeVar
 
 import orjson
 
 from audit.errors import DamagedRecordError
+from audit.format.stored import TABLE_OF
 
-FORMAT: Final = 1
 NO_HASH: Final = "0" * 64
 _NUL: Final = b"\\u0000"
 
@@ -18,6 +18,11 @@ _NUL: Final = b"\\u0000"
 Row = Sequence[Any]
 Rows = Mapping[str, Sequence[Row]]
 EntryKind = Literal["start", "step", "note", "end"]
+Stored = TypeVar("Stored", bound=NamedTuple)
+
+
+def json_text(value: object) -> str:
+    return orjson.dumps(value).decode()
 
 
 def sha256_of(value: object) -> str:
@@ -30,8 +35,10 @@ def table_hashes(rows: Rows) -> list[tuple[str, str]]:
 
 
 def storable(rows: Rows) -> tuple[dict[str, Sequence[Row]], list[tuple[str, str]]]:
-    """The rows with any text that a database would refuse spelt out, and their hashes."""
-    kept = dict(rows)
+    """The rows as plain tuples, with any text that a database would refuse spelt out, and their hashes."""
+    kept: dict[str, Sequence[Row]] = {
+        table: list(map(tuple, found)) for table, found in rows.items() if found
+    }
     hashes = []
     for table in sorted(kept):
         try:
@@ -39,14 +46,16 @@ def storable(rows: Rows) -> tuple[dict[str, Sequence[Row]], list[tuple[str, str]
         except orjson.JSONEncodeError:  # Half of a surrogate pair.
             encoded = _NUL
         if _NUL in encoded:
-            kept[table] = [[_spelt_out(v) if isinstance(v, str) else v for v in row] for row in kept[table]]
+            kept[table] = [tuple(map(_spelt_out, row)) for row in kept[table]]
             encoded = orjson.dumps(kept[table])
         hashes.append((table, hashlib.sha256(encoded).hexdigest()))
     return kept, hashes
 
 
-def _spelt_out(text: str) -> str:
-    return text.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
+def _spelt_out(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return value.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +70,12 @@ class Entry:
     previous: str
     rows: Rows  # By table. A table with no rows is left out.
     hash: str = ""
+    format: int = 1  # That of its run. The spool of format 1 does not name it.
+
+    def of(self, kind: type[Stored]) -> list[Stored]:
+        """The rows of one table, by their type."""
+        make: Any = kind
+        return [make(*row) for row in self.rows.get(TABLE_OF[kind], ())]
 
     @property
     def size(self) -> int:
@@ -68,7 +83,7 @@ class Entry:
 
     def sealed(self, hashes: list[tuple[str, str]] | None = None) -> "Entry":
         """The entry with its hash computed afresh."""
-        covered = [FORMAT, self.run, self.cycle, self.kind, self.time_ms, self.wall_time, self.previous]
+        covered = [self.format, self.run, self.cycle, self.kind, self.time_ms, self.wall_time, self.previous]
         return replace(self, hash=sha256_of([*covered, hashes or table_hashes(self.rows)]))
 
     def to_bytes(self) -> bytes:

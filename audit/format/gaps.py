@@ -5,9 +5,18 @@ from typing import Final
 
 from audit.format.entry import Entry, Row, Rows
 from audit.format.inputs import Note
+from audit.format.stored import StoredNote
 
 # Without these the record would be wrong after the gap, too. Readings and decisions are simply lost.
-_KEPT_IN_FULL: Final = ("sc_sensors", "sc_changes", "sc_evidence", "sc_health", "sc_actions")
+_KEPT_IN_FULL: Final = (
+    "sc_sensors",
+    "sc_changes",
+    "sc_evidence",
+    "sc_health",
+    "sc_actions",
+    "sc_detections",
+    "sc_threats",
+)
 _KEPT_LATEST: Final = ("sc_positions", "sc_signs")  # By occupant and by space: the second column.
 
 
@@ -45,4 +54,4 @@ class Gap:
 
 
 def ends_gap(entry: Entry) -> bool:
-    return "sc_snapshots" in entry.rows and any(row[1] == "gap" for row in entry.rows.get("sc_notes", ()))
+    return "sc_snapshots" in entry.rows and any(note.kind == "gap" for note in entry.of(StoredNote))

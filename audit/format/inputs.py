@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, repeat
-from typing import Final, Literal
+from operator import attrgetter
+from typing import Final
 
-from audit.format.entry import Row, Rows
+from audit.format.entry import Entry, Row
+from audit.format.stored import NoteKind as NoteKind
+from audit.format.stored import StoredAction, StoredNote, StoredPosition, StoredReading, StoredSensor
 from safecore import MICRO, Action, Observation, Occupant, Position, Reading, Sensor, Site
-
-NoteKind = Literal[
-    "malformed", "unknown", "oversized", "duplicate", "late", "future", "flood", "refused",  # A message.
-    "gap", "resumed", "service",
-]  # fmt: skip
 
 MAX_MESSAGE_CHARS: Final = 1_000
 _LARGEST: Final = 2**62
@@ -31,9 +29,9 @@ class Note:
     count: int = 1  # How many like it this note stands for.
     gateway_ms: int | None = None
 
-    def row(self) -> Row:
+    def row(self) -> StoredNote:
         detail, message = self.detail[:MAX_MESSAGE_CHARS], self.message[:MAX_MESSAGE_CHARS]
-        return (self.time_ms, self.kind, detail, message, self.count, _bounded(self.gateway_ms))
+        return StoredNote(self.time_ms, self.kind, detail, message, self.count, _bounded(self.gateway_ms))
 
 
 def _bounded(value: int | None) -> int | None:
@@ -62,7 +60,7 @@ class SensorRegister:
         observation: Observation,
         gateway_ms: Sequence[int | None] = (),
         position_gateway_ms: Sequence[int | None] = (),
-    ) -> dict[str, list[Row]]:
+    ) -> dict[str, Sequence[Row]]:
         """The rows of an observation's sensors, readings and positions."""
         sensors: list[Row] = []
 
@@ -71,60 +69,80 @@ class SensorRegister:
             if number is None:
                 number = self._numbers[sensor] = len(self.sensors)
                 self.sensors.append(sensor)
-                sensors.extend(sensor_rows(site, number, sensor, declared))
+                sensors.extend(_sensor_rows(site, number, sensor, declared))
             return number
 
         for sensor in observation.sensors:
             number_of(sensor, 1)
-        readings: list[Row] = [
-            (
-                r.time_ms,
-                number_of(r.sensor, 0),
-                _bounded(r.value),
-                *shown(r),
-                +r.late,
-                sent and _bounded(sent),
+        readings = [
+            StoredReading(
+                r.time_ms, number_of(r.sensor, 0), _bounded(r.value), *shown(r), +r.late,
+                sent and _bounded(sent), r.state or None,
             )
             for r, sent in zip(observation.readings, gateway_ms or repeat(None), strict=bool(gateway_ms))
-        ]
+        ]  # fmt: skip
         sent_times = position_gateway_ms or repeat(None)
-        positions: list[Row] = [
-            (p.time_ms, (o := p.occupant).id, p.space, +o.step_free, o.mobility, +o.tracked, _bounded(sent))
-            for p, sent in zip(observation.positions, sent_times, strict=bool(position_gateway_ms))
+        positions = [
+            _position_row(position, sent)
+            for position, sent in zip(observation.positions, sent_times, strict=bool(position_gateway_ms))
         ]
         return {"sc_sensors": sensors, "sc_readings": readings, "sc_positions": positions}
 
-    def learn(self, rows: Rows) -> list[Sensor]:
+    def learn(self, rows: Iterable[StoredSensor]) -> list[Sensor]:
         """Take in the sensors that a recorded cycle introduced; give those that were declared."""
         declared = []
-        for number, group in groupby(rows.get("sc_sensors", ()), key=lambda row: row[0]):
-            places = list(group)
-            _, name, quantity, unit, _, _, was_declared = places[0]
-            sensor = Sensor(name, quantity, tuple(row[4] for row in places), unit)
+        for number, group in groupby(rows, attrgetter("number")):
+            first, *others = group
+            places = tuple(row.place for row in (first, *others))
+            sensor = Sensor(first.id, first.quantity, places, first.unit, first.heartbeat_ms, first.height_mm)
             if number == len(self.sensors):
                 self._numbers[sensor] = number
                 self.sensors.append(sensor)
-            if was_declared:
+            if first.declared:
                 declared.append(sensor)
         return declared
 
-    def observation(self, time_ms: int, rows: Rows) -> Observation:
+    def observation(self, time_ms: int, entry: Entry) -> Observation:
         """What the core was told in a recorded cycle."""
-        declared = self.learn(rows)
+        declared = self.learn(entry.of(StoredSensor))
         readings = tuple(
-            Reading(at, self.sensors[sensor], value, raw, bool(late))
-            for at, sensor, value, raw, _, late, _ in rows.get("sc_readings", ())
+            Reading(
+                row.time_ms, self.sensors[row.sensor], row.value, row.raw, bool(row.late), row.state or ""
+            )
+            for row in entry.of(StoredReading)
         )
-        positions = tuple(
-            Position(Occupant(name, bool(step_free), mobility, bool(tracked)), space, at)
-            for at, name, space, step_free, mobility, tracked, _ in rows.get("sc_positions", ())
+        positions = tuple(map(position_of, entry.of(StoredPosition)))
+        actions = tuple(
+            Action(row.time_ms, row.kind, row.target, row.operator, row.reason)
+            for row in entry.of(StoredAction)
         )
-        actions = tuple(Action(*row[:5]) for row in rows.get("sc_actions", ()))
         return Observation(time_ms, readings, positions, actions, tuple(declared))
 
 
-def sensor_rows(site: Site, number: int, sensor: Sensor, declared: int) -> list[Row]:
+def position_of(row: StoredPosition) -> Position:
+    occupant = Occupant(row.occupant, bool(row.step_free), row.mobility, bool(row.tracked))
+    return Position(occupant, row.space, row.time_ms)
+
+
+def _position_row(seen: Position, gateway_ms: int | None) -> StoredPosition:
+    who = seen.occupant
+    return StoredPosition(
+        seen.time_ms, who.id, seen.space, +who.step_free, who.mobility, +who.tracked, _bounded(gateway_ms)
+    )
+
+
+def _sensor_rows(site: Site, number: int, sensor: Sensor, declared: int) -> list[StoredSensor]:
     return [
-        (number, sensor.id, sensor.quantity, sensor.unit, place, site.place(place), declared)
+        StoredSensor(
+            number=number,
+            id=sensor.id,
+            quantity=sensor.quantity,
+            unit=sensor.unit,
+            place=place,
+            whole=site.place(place),
+            declared=declared,
+            heartbeat_ms=sensor.heartbeat_ms,
+            height_mm=sensor.height_mm,
+        )
         for place in sensor.places
     ]

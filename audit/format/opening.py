@@ -2,23 +2,25 @@
 
 import getpass
 import hashlib
-from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 import orjson
 
 import safecore
-from audit.format.entry import Row, Rows
-from audit.format.outputs import json_text
+from audit.format.entry import Entry, Row, json_text
+from audit.format.stored import RunKind as RunKind
+from audit.format.stored import StoredDocument, StoredPlace, StoredRun, StoredThresholds
 from buildings import building_from_document, building_to_document, policy_from_document, policy_to_document
+from buildings.instructions import Words, load_words
 from safecore import Building, InputError, Policy
-
-RunKind = Literal["log", "live", "simulated"]
+from safecore.model import parameters
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,34 +67,64 @@ def _account() -> str:
         return ""
 
 
-def opening_rows(building: Building, policy: Policy, about: About) -> dict[str, list[Row]]:
-    places: list[Row] = [
-        *((s.id, s.name, "space", s.kind, s.whole, s.floor, None, None, None, 0) for s in building.spaces),
+def _zone_of(origin: datetime | None) -> str | None:
+    """The name of the zone that a run's local times are in. UTC tells nothing, so the machine's stands in."""
+    if origin is None or origin.tzinfo is None:
+        return None
+    name: str = getattr(origin.tzinfo, "key", "")
+    if origin.utcoffset() or "/" in name.removeprefix("Etc/"):
+        return name or None
+    own = os.environ.get("TZ") or str(Path("/etc/localtime").resolve())
+    return own.removeprefix(":").rpartition("zoneinfo/")[2]
+
+
+def opening_rows(
+    building: Building, policy: Policy, about: About, words: Words, format_number: int
+) -> dict[str, Sequence[Row]]:
+    places = [
         *(
-            (k.id, k.name, "link", k.kind, k.id, None, k.source, k.target, k.width_mm, +k.is_exit)
+            StoredPlace(s.id, s.name, "space", s.kind, s.whole, s.floor, None, None, None, 0)
+            for s in building.spaces
+        ),
+        *(
+            StoredPlace(k.id, k.name, "link", k.kind, k.id, None, k.source, k.target, k.width_mm, +k.is_exit)
             for k in building.links
         ),
     ]
-    for name, *_ in places:
-        if "\0" in name:
-            raise InputError(f"the id {name!r} holds a NUL character, which a database cannot store")
-    origin = about.origin.isoformat() if about.origin else None
-    run = (about.kind, +about.drill, wall_time(), origin, building.name, policy.name, software(), _account())
+    for place in places:
+        if "\0" in place.id:
+            raise InputError(f"the id {place.id!r} holds a NUL character, which a database cannot store")
+    run = StoredRun(
+        kind=about.kind,
+        drill=+about.drill,
+        started=wall_time(),
+        origin=about.origin.isoformat() if about.origin else None,
+        building=building.name,
+        policy=policy.name,
+        software=software(),
+        account=_account(),
+        sources=json_text(dict(about.sources)),
+        format=format_number,
+        method=parameters.METHOD,
+        zone=_zone_of(about.origin),
+    )
     return {
-        "sc_runs": [(*run, json_text(dict(about.sources)))],
+        "sc_runs": [run],
         "sc_documents": [
-            ("building", json_text(building_to_document(building))),
-            ("policy", json_text(policy_to_document(policy))),
+            StoredDocument("building", json_text(building_to_document(building))),
+            StoredDocument("policy", json_text(policy_to_document(policy))),
+            StoredDocument("words", json_text(dict(words.templates))),
         ],
         "sc_places": places,
         "sc_thresholds": [
-            (place, *astuple(thresholds)[:4], +thresholds.raised, thresholds.reason)
-            for place, thresholds in ((None, policy.thresholds), *policy.place_thresholds)
+            StoredThresholds(place, t.fire_on, t.fire_off, t.smoke_on, t.smoke_off, +t.raised, t.reason)
+            for place, t in ((None, policy.thresholds), *policy.place_thresholds)
         ],
     }
 
 
-def opened_with(rows: Rows) -> tuple[Building, Policy]:
-    """The building and policy in the rows of a cycle 0."""
-    documents = {name: orjson.loads(text) for name, text in rows["sc_documents"]}
-    return building_from_document(documents["building"]), policy_from_document(documents["policy"])
+def opened_with(opening: Entry) -> tuple[Building, Policy, Words]:
+    """The building, the policy and the templates of instructions in a run's cycle 0."""
+    documents = {row.name: orjson.loads(row.document) for row in opening.of(StoredDocument)}
+    words = Words({**load_words().templates, **documents.get("words", {})})
+    return building_from_document(documents["building"]), policy_from_document(documents["policy"]), words

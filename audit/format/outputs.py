@@ -2,167 +2,181 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple
+from itertools import repeat
+from operator import attrgetter
 from typing import Final
 
-import orjson
-
-from audit.format.entry import Row
+from audit.format.advice import DecisionEncoder
+from audit.format.entry import Row, json_text
 from audit.format.inputs import shown
+from audit.format.sharing import SharedRows
+from audit.format.stored import (
+    StoredAction,
+    StoredChange,
+    StoredDetection,
+    StoredEvidence,
+    StoredFault,
+    StoredHealth,
+    StoredRescue,
+    StoredSign,
+    StoredThreat,
+)
 from buildings import threshold_in_unit
-from safecore import Change, Conditions, Decision, Evidence, Outcome, Plan, RescueNotice
-from safecore.model.graph import Graph
-from safecore.model.outcome import HAZARD_KINDS
+from buildings.instructions import Instructions, SignInstruction
+from buildings.logs.units import UNITS
+from safecore import (
+    MICRO,
+    ActionResult,
+    Change,
+    Conditions,
+    Detection,
+    Evidence,
+    Outcome,
+    RescueNotice,
+    Sensor,
+    Sign,
+    Site,
+    Threat,
+)
 from safecore.model.quantities import QUANTITIES
 
-# The tables that a replay must reproduce, and that a run's digest covers.
+# The tables that a replay must reproduce.
 OUTPUT_TABLES: Final = (
-    "sc_changes", "sc_evidence", "sc_health", "sc_actions", "sc_decisions", "sc_tails", "sc_candidates",
-    "sc_lists", "sc_signs", "sc_rescues", "sc_faults",
+    "sc_changes", "sc_evidence", "sc_health", "sc_actions", "sc_detections", "sc_threats", "sc_decisions",
+    "sc_tails", "sc_candidates", "sc_lists", "sc_signs", "sc_rescues", "sc_faults",
 )  # fmt: skip
-
-Way = tuple[str, str, int]  # The heads of its spaces and links, and the number of its tail.
-
-
-def json_text(value: object) -> str:
-    return orjson.dumps(value).decode()
-
-
-def change_rows(time_ms: int, changes: Sequence[Change]) -> dict[str, list[Row]]:
-    return {
-        "sc_changes": [(time_ms, change.place, change.kind, +change.active) for change in changes],
-        "sc_evidence": [_evidence_row(time_ms, c, evidence) for c in changes for evidence in c.evidence],
-    }
-
-
-def _evidence_row(time_ms: int, change: Change, evidence: Evidence) -> Row:
-    reading, sensor = evidence.reading, evidence.reading.sensor
-    return (
-        *(time_ms, change.place, change.kind, sensor.id, sensor.quantity, sensor.unit, reading.time_ms),
-        *(*shown(reading), evidence.risk, evidence.threshold, _threshold_text(evidence)),
-    )
-
-
-def _threshold_text(evidence: Evidence) -> str | None:
-    """The threshold in the sensor's own unit; None for a contact, which has none."""
-    sensor = evidence.reading.sensor
-    if QUANTITIES[sensor.quantity].is_contact:
-        return None
-    threshold = threshold_in_unit(sensor, evidence.kind, evidence.threshold)
-    return f"{threshold:.6g}" if math.isfinite(threshold) else None
+# The columns of those that are not the core's: a site may word its instructions as it likes.
+WORDING_COLUMNS: Final = ("instruction", "direction_deg", "vertical")
 
 
 class OutcomeEncoder:
-    """Turns the outcomes of one site into rows."""
+    """Turns the outcomes of one run into rows, in order."""
 
-    def __init__(self) -> None:
-        self._quoted: dict[Graph, tuple[list[str], list[str]]] = {}
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self.shared = SharedRows()
 
-    def rows(self, outcome: Outcome, conditions: Conditions) -> dict[str, list[Row]]:
-        now = outcome.time_ms
-        rows = change_rows(now, outcome.changes)
-        rows |= {
-            "sc_health": [(now, change.sensor, change.health) for change in outcome.health],
-            "sc_actions": [(*astuple(result.action), result.refusal) for result in outcome.actions],
-            "sc_signs": [(now, sign.space, sign.link, sign.toward) for sign in outcome.signs],
-            "sc_rescues": [_rescue_row(now, notice) for notice in outcome.rescues],
-            "sc_faults": [(now, fault) for fault in outcome.faults],
+    def rows(
+        self, cycle: int, outcome: Outcome, conditions: Conditions, words: Instructions | None = None
+    ) -> dict[str, Sequence[Row]]:
+        now, changes, words = outcome.time_ms, outcome.changes, words or Instructions()
+        rows: dict[str, Sequence[Row]] = {
+            "sc_changes": [StoredChange(now, c.place, c.kind, +c.active) for c in changes],
+            "sc_evidence": [self._evidence(now, c, evidence) for c in changes for evidence in c.evidence],
+            "sc_health": [StoredHealth(now, change.sensor, change.health) for change in outcome.health],
+            "sc_actions": list(map(_action, outcome.actions)),
+            "sc_detections": [self._detection(now, detection) for detection in outcome.detections],
+            "sc_threats": [self._threat(now, threat) for threat in outcome.threats],
+            "sc_signs": list(map(_sign, repeat(now), outcome.signs, words.signs or repeat(None))),
+            "sc_rescues": [_rescue(now, notice) for notice in outcome.rescues],
+            "sc_faults": [StoredFault(now, fault) for fault in outcome.faults],
         }
         if outcome.decisions:
-            table = _DecisionTables(self._quoted, conditions)
-            rows |= {
-                "sc_decisions": list(map(table.add, outcome.decisions)),
-                "sc_candidates": table.candidates,
-                "sc_tails": table.tails,
-                "sc_lists": [(names,) for names in table.lists],
-            }
+            rows |= DecisionEncoder(self.shared, cycle, conditions).rows(outcome.decisions, words.decisions)
         return rows
 
+    def _part(self, sensor: Sensor, whole: str) -> str | None:
+        """The part of a whole that a sensor is in; None if it covers more of it than that."""
+        within = [place for place in sensor.places if self._site.place(place) == whole]
+        return within[0] if len(within) == 1 and within[0] != whole else None
 
-def _rescue_row(time_ms: int, notice: RescueNotice) -> Row:
-    return (
-        *(time_ms, notice.decision_id, notice.occupant.id, +notice.occupant.tracked, notice.position),
-        *(notice.position_age_ms, notice.duration_ms, notice.refuge, notice.access_point),
-        *(json_text(notice.hazards_between), +notice.standby),
+    def _evidence(self, time_ms: int, change: Change, evidence: Evidence) -> StoredEvidence:
+        reading, sensor = evidence.reading, evidence.reading.sensor
+        raw, is_number = shown(reading)
+        return StoredEvidence(
+            time_ms=time_ms,
+            place=change.place,
+            kind=change.kind,
+            sensor=sensor.id,
+            quantity=sensor.quantity,
+            unit=sensor.unit,
+            reading_ms=reading.time_ms,
+            raw=raw,
+            is_number=is_number,
+            risk=evidence.risk,
+            threshold=evidence.threshold,
+            threshold_in_unit=_level(sensor, threshold_in_unit(sensor, evidence.kind, evidence.threshold)),
+            part=self._part(sensor, change.place),
+        )
+
+    def _detection(self, time_ms: int, detection: Detection) -> StoredDetection:
+        reading, sensor = detection.reading, detection.reading.sensor
+        places = list(dict.fromkeys(map(self._site.place, sensor.places)))
+        raw, is_number = shown(reading)
+        threshold, unit = detection.threshold / MICRO, UNITS[sensor.quantity].get(sensor.unit)
+        return StoredDetection(
+            time_ms=time_ms,
+            place=places[0],
+            places=json_text(places),
+            part=self._part(sensor, places[0]),
+            sensor=sensor.id,
+            quantity=sensor.quantity,
+            unit=sensor.unit,
+            reading_ms=reading.time_ms,
+            raw=raw,
+            is_number=is_number,
+            threshold=detection.threshold,
+            threshold_in_unit=_level(sensor, unit.from_base(threshold) if unit else threshold),
+            isolated=+detection.isolated,
+        )
+
+    def _threat(self, time_ms: int, threat: Threat) -> StoredThreat:
+        readings = sorted(threat.evidence, key=attrgetter("time_ms"))
+        latest = readings[-1] if readings else None
+        earlier = readings[0] if len(readings) > 1 else None
+        raw, is_number = shown(latest) if latest else (None, None)
+        earlier_raw, earlier_is_number = shown(earlier) if earlier else (None, None)
+        return StoredThreat(
+            time_ms=time_ms,
+            place=threat.place,
+            lost_ms=threat.lost_ms,
+            rule=threat.rule,
+            source=threat.source,
+            link=threat.link,
+            part=self._part(latest.sensor, threat.place) if latest else None,
+            sensor=latest.sensor.id if latest else None,
+            quantity=latest.sensor.quantity if latest else None,
+            unit=latest.sensor.unit if latest else None,
+            reading_ms=latest.time_ms if latest else None,
+            raw=raw,
+            is_number=is_number,
+            earlier_ms=earlier.time_ms if earlier else None,
+            earlier_raw=earlier_raw,
+            earlier_is_number=earlier_is_number,
+        )
+
+
+def _level(sensor: Sensor, in_unit: float) -> str | None:
+    """A threshold in the sensor's own unit; None for a contact, which has none."""
+    return f"{in_unit:.6g}" if math.isfinite(in_unit) and not QUANTITIES[sensor.quantity].is_contact else None
+
+
+def _action(result: ActionResult) -> StoredAction:
+    action = result.action
+    return StoredAction(
+        action.time_ms, action.kind, action.target, action.operator, action.reason, result.refusal
     )
 
 
-class _DecisionTables:
-    """The decisions of one cycle, with what they share stored once."""
-
-    def __init__(self, quoted: dict[Graph, tuple[list[str], list[str]]], conditions: Conditions) -> None:
-        self.candidates: list[Row] = []
-        self.tails: list[Row] = []
-        self.lists: dict[str, int] = {}
-        self._quoted = quoted
-        self._hazards = frozenset[str]().union(*map(conditions.of, HAZARD_KINDS))
-        self._tail_numbers: dict[tuple[int, int, tuple[int, ...]], int] = {}
-        self._lists_by_identity: dict[int, int] = {}
-
-    def add(self, decision: Decision) -> Row:
-        plan, cut = decision.plan, decision.plan.cut_off
-        graph, released = plan.graph, plan.released
-        if graph not in self._quoted:
-            self._quoted[graph] = list(map(json_text, graph.ids)), list(map(json_text, graph.link_ids))
-        if released and released.arcs:
-            way = self._way(graph, released.arcs, released.start)
-        else:
-            way = (json_text(plan.path)[:-1], "[", self._tail(graph, -1, ()))
-        first = len(self.candidates)
-        escaping = released is not None and released.start > 0
-        for score, arcs, queue_ms, queue_link in plan.ranked:
-            self.candidates.append(
-                (
-                    decision.id,
-                    *self._way(graph, arcs, self._caught_for(graph, arcs) if escaping else 0),
-                    *(graph.link_ids[arcs[-1]], score.risk, score.divisor, score.cost, queue_ms, queue_link),
-                )
-            )
-        return (
-            *(decision.id, decision.time_ms, plan.occupant.id, plan.position, "no_route" if cut else "route"),
-            *(decision.reason, +decision.standby, +decision.changed),
-            *(+plan.occupant.step_free, +plan.occupant.tracked, *way, plan.exit, plan.refuge),
-            *(first, len(plan.ranked), *_marks(plan)),
-            *((self._list(cut.spaces), self._list(cut.in_the_way)) if cut else (None, None)),
-            plan.fault,
-        )
-
-    def _caught_for(self, graph: Graph, arcs: tuple[int, ...]) -> int:
-        """How many spaces of a way out of an unsafe position are that position or its other parts."""
-        place = graph.places[graph.tail[arcs[0]]]
-        count = 1
-        while place in self._hazards and graph.places[graph.head[arcs[count - 1]]] == place:
-            count += 1
-        return count
-
-    def _way(self, graph: Graph, arcs: tuple[int, ...], start: int) -> Way:
-        spaces, links = self._quoted[graph]
-        first = arcs[0]
-        split = start or 1
-        tail = self._tail(graph, graph.head[arcs[split - 1]], arcs[split:])
-        if start == 0:
-            return f"[{spaces[graph.tail[first]]},", f"[{links[first]}", tail
-        return "[", "[" + ",".join([links[arc] for arc in arcs[:split]]), tail
-
-    def _tail(self, graph: Graph, space: int, arcs: tuple[int, ...]) -> int:
-        """The number of the row that ends both arrays: `space` and all after it. -1 is no space."""
-        key = (graph.zone, space, arcs)
-        number = self._tail_numbers.get(key)
-        if number is None:
-            number = self._tail_numbers[key] = len(self.tails)
-            spaces, links = self._quoted[graph]
-            head = graph.head
-            names = [spaces[space], *[spaces[head[arc]] for arc in arcs]] if space >= 0 else []
-            self.tails.append((",".join(names) + "]", ",".join(["", *[links[arc] for arc in arcs]]) + "]"))
-        return number
-
-    def _list(self, names: tuple[str, ...]) -> int:
-        # The outcome keeps each tuple alive, and hashing a building's worth of names for everyone is slow.
-        if id(names) not in self._lists_by_identity:
-            self._lists_by_identity[id(names)] = self.lists.setdefault(json_text(names), len(self.lists))
-        return self._lists_by_identity[id(names)]
+def _sign(time_ms: int, sign: Sign, words: SignInstruction | None) -> StoredSign:
+    said = (words.text, words.direction_deg, words.vertical) if words else (None, None, None)
+    return StoredSign(time_ms, sign.space, sign.link, sign.toward, *said)
 
 
-def _marks(plan: Plan) -> list[str]:
-    marks = (plan.warning, plan.unknown, plan.unmonitored, plan.reopened)
-    return [json_text(places) if places else "[]" for places in marks]
+def _rescue(time_ms: int, notice: RescueNotice) -> StoredRescue:
+    return StoredRescue(
+        time_ms=time_ms,
+        decision=notice.decision_id,
+        occupant=notice.occupant.id,
+        tracked=+notice.occupant.tracked,
+        position=notice.position,
+        position_age_ms=notice.position_age_ms,
+        duration_ms=notice.duration_ms,
+        refuge=notice.refuge,
+        access_point=notice.access_point,
+        hazards_between=json_text(notice.hazards_between),
+        standby=+notice.standby,
+        people=notice.people,
+        step_free=notice.step_free,
+        lost_ms=notice.lost_ms,
+    )

@@ -12,11 +12,12 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from audit.errors import RecordError
-from audit.format.entry import FORMAT, Entry
+from audit.format.entry import Entry
 from audit.integrity.keys import fingerprint, home, signing_key
 from buildings.files import write_atomically
 from safecore import InputError
 
+_FORMAT: Final = 1  # Of the checkpoint itself. The hash that it signs covers that of the run.
 _SIGN_EVERY_S: Final = 1.0
 
 
@@ -44,7 +45,7 @@ class Checkpoint:
     ) -> "Checkpoint":
         now = datetime.now(UTC).isoformat(timespec="seconds")
         shown = address.encode(errors="backslashreplace").decode()
-        draft = Checkpoint(FORMAT, record, shown, run, *head, now, fingerprint(key.public_key()))
+        draft = Checkpoint(_FORMAT, record, shown, run, *head, now, fingerprint(key.public_key()))
         return replace(draft, signature=key.sign(draft._statement()).hex())
 
     def _statement(self) -> bytes:

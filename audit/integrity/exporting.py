@@ -58,9 +58,12 @@ def export(
             checks = [check for check in checks if check.run == record.run.run]
     draft = draft_beside(target)
     try:
-        with Source(db) as source, Store(draft) as store:
-            for check in checks:
-                _copy(source, store, check, progress or quiet)
+        with Source(db) as source:
+            # No newer a format than its runs need, so that the release which made them can replay them.
+            needed = max((source.format_of_run(check.run) for check in checks), key=lambda its: its.number)
+            with Store(draft, record_format=needed) as store:
+                for check in checks:
+                    _copy(source, store, check, progress or quiet)
         signed = _sign(store.record_id, target.name, checks)
         _require_absent(target, sidecar(target), public)  # Again, since the copy may have taken hours.
         draft.rename(target)

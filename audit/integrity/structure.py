@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Final
 
 from audit.errors import DamagedRecordError, RecordError
-from audit.format.ddl import POSTGRESQL_REFUSAL, sqlite_guards, view_statement
-from audit.format.schema import METADATA
-from audit.format.views import VIEWS
+from audit.format.ddl import POSTGRESQL_REFUSAL, sql_type, sqlite_guards
+from audit.format.tables import Table
 from audit.read.source import Source
 
 _BEFORE_EACH_CHANGE: Final = 2 | 8 | 16 | 32  # PostgreSQL's bits for BEFORE, DELETE, UPDATE and TRUNCATE.
@@ -17,8 +16,8 @@ def structure_faults(source: Source, unchecked: list[str]) -> Iterator[str]:
     return _postgresql(source, unchecked) if source.location.url else _sqlite(source)
 
 
-def _columns(table: str, number: str, text: str) -> list[tuple[str, str]]:
-    return [(c.name, text if c.type.python_type is str else number) for c in METADATA.tables[table].columns]
+def _columns(table: Table, on_sqlite: bool) -> list[tuple[str, str]]:
+    return [(column.name, sql_type(column, on_sqlite)) for column in table.columns]
 
 
 def _sqlite(source: Source) -> Iterator[str]:
@@ -28,19 +27,20 @@ def _sqlite(source: Source) -> Iterator[str]:
         yield "the file has been cut short"
     objects = source.rows("SELECT type, name, tbl_name, sql FROM sqlite_master")
     made = {(kind, name): sql for kind, name, _, sql in objects}
-    for view in VIEWS:
-        if made.get(("view", view)) != view_statement(view):
+    tables = source.format.tables
+    for view, definition in source.format.views.items():
+        if made.get(("view", view)) != f"CREATE VIEW {view} AS{definition}":
             yield f"the view {view} has been redefined or removed"
-    for table in METADATA.tables:
+    for table in tables:
         found = source.rows("SELECT name, type, hidden FROM pragma_table_xinfo(?)", table)
-        expected = [(*column, 0) for column in _columns(table, "INTEGER", "TEXT")]
+        expected = [(*column, 0) for column in _columns(tables[table], on_sqlite=True)]
         if found != expected or "COLLATE" in made.get(("table", table), "COLLATE").upper():
             yield f"the table {table} has been redefined or removed"
         # A view reads through the indexes, which could be made to disagree with the hashed rows.
         elif (result := source.rows(f"PRAGMA integrity_check({table})")[0][0]) != "ok":
             yield f"the table {table} is damaged: {result}"
-    guards = sqlite_guards()
-    own = {name: sql for kind, name, table, sql in objects if kind == "trigger" and table in METADATA.tables}
+    guards = {name: sql for table in tables for name, sql in sqlite_guards(table).items()}
+    own = {name: sql for kind, name, table, sql in objects if kind == "trigger" and table in tables}
     yield from _guard_faults([name for name in {*guards, *own} if guards.get(name) != own.get(name)])
 
 
@@ -57,16 +57,16 @@ def _postgresql(source: Source, unchecked: list[str]) -> Iterator[str]:
         yield "the views cannot be made from the tables as they now are"
     except RecordError:
         unchecked.append("the views' definitions, which needs leave to make temporary views on the server")
-    columns = """SELECT attname::text, format_type(atttypid, NULL) FROM pg_attribute
+    columns = """SELECT attname::text, upper(format_type(atttypid, NULL)) FROM pg_attribute
         WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped AND attcollation IN (0, 100)
         ORDER BY attnum"""
     plain = "SELECT relkind = 'r' AND NOT relrowsecurity FROM pg_class WHERE oid = to_regclass(?)"
     triggers = """SELECT tgtype::int, tgenabled::text, prosrc, tgqual IS NULL AND tgattr::text = ''
         FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid WHERE tgrelid = to_regclass(?)"""
     unguarded = []
-    for table in METADATA.tables:
+    for table, expected in source.format.tables.items():
         if (
-            source.rows(columns, table) != _columns(table, "bigint", "text")
+            source.rows(columns, table) != _columns(expected, on_sqlite=False)
             or not source.rows(plain, table)[0][0]
         ):
             yield f"the table {table} has been redefined or removed"
@@ -79,14 +79,14 @@ def _postgresql_views(source: Source) -> list[str]:
     """The server rewrites a view's text, so ours is given to it too, in a transaction that is undone."""
     faults = []
     same = "SELECT pg_get_viewdef(to_regclass(?)) = pg_get_viewdef('pg_temp.sc_expected'::regclass)"
-    source.execute("BEGIN READ WRITE")
+    source.rows("BEGIN READ WRITE")
     try:
-        for view, definition in VIEWS.items():
-            source.execute(f"CREATE TEMPORARY VIEW sc_expected AS {definition}")
+        for view, definition in source.format.views.items():
+            source.rows(f"CREATE TEMPORARY VIEW sc_expected AS {definition}")
             kind = source.rows("SELECT relkind::text FROM pg_class WHERE oid = to_regclass(?)", view)
             if kind != [("v",)] or not source.rows(same, view)[0][0]:
                 faults.append(f"the view {view} has been redefined or removed")
-            source.execute("DROP VIEW pg_temp.sc_expected")
+            source.rows("DROP VIEW pg_temp.sc_expected")
     finally:
-        source.execute("ROLLBACK")
+        source.rows("ROLLBACK")
     return faults

@@ -9,9 +9,10 @@ from typing import Final
 from audit.database import Db, locate
 from audit.errors import UNREADABLE, DamagedRecordError, NoRecordError, RecordError
 from audit.format.ddl import identity_hash
-from audit.format.entry import FORMAT, NO_HASH, Entry
+from audit.format.entry import NO_HASH, Entry
 from audit.format.gaps import ends_gap
-from audit.format.schema import CHAINED
+from audit.format.schema import FORMATS
+from audit.format.stored import StoredRun
 from audit.integrity.checkpoints import Checkpoint
 from audit.integrity.keys import fingerprint
 from audit.integrity.structure import structure_faults
@@ -118,7 +119,7 @@ class _Verifier:
                 self._find(fault)
         identity = source.rows("SELECT id, format, hash FROM sc_record")
         record = str(identity[0][0]) if identity else ""
-        if identity != [(record, FORMAT, identity_hash(record))]:
+        if not any(identity == [(record, made_in, identity_hash(made_in, record))] for made_in in FORMATS):
             self._find("the record's id or format has been changed")
         # Checkpoints are read first: a writer signs only what it has committed.
         trust = load_trust(source.location, record, list(self._heads()), key, where)
@@ -153,7 +154,8 @@ class _Verifier:
         own_cycle = "SELECT 1 FROM sc_cycles c WHERE c.run = t.run AND c.cycle = t.cycle"
         odd = "cycle NOT BETWEEN 0 AND 4611686018427387904 OR run <> CAST(run AS TEXT)"
         first: dict[object, tuple[object, str]] = {}
-        for table, stray in (*((name, f"NOT EXISTS ({own_cycle})") for name in CHAINED), ("sc_cycles", odd)):
+        strays = dict.fromkeys(self._source.format.chained, f"NOT EXISTS ({own_cycle})") | {"sc_cycles": odd}
+        for table, stray in strays.items():
             with self._result.finding_on_damage():
                 cycles = f"SELECT DISTINCT run, cycle FROM {table}"
                 query = f"SELECT run, MIN(cycle) FROM ({cycles}) t WHERE {stray} GROUP BY run LIMIT 100"
@@ -179,8 +181,8 @@ class _Verifier:
                 self._find(problem, check.run, check.last_cycle + 1)
                 return
             if entry.cycle == 0:
-                kind, _, check.started, *_ = entry.rows["sc_runs"][0]
-                live = kind == "live"
+                (run,) = entry.of(StoredRun)
+                check.started, live = run.started, run.kind == "live"
             for checkpoint in checkpoints:
                 if checkpoint.cycle == entry.cycle and checkpoint.hash != entry.hash:
                     problem = "it differs from its signed checkpoint: this or an earlier cycle was rewritten"

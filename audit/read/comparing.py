@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any
 
 from audit.format.inputs import SensorRegister
+from audit.format.stored import StoredSensor
 from audit.read.record import Record
 from audit.read.rows import Names
 from buildings.progress import Progress, quiet
@@ -135,10 +136,10 @@ def _observations(record: Record, policy: Policy, progress: Progress) -> Iterato
     for entry in record.entries():
         progress("Replaying", entry.cycle, record.run.last_cycle)
         if entry.kind != "step" or entry.time_ms is None:
-            sensors.learn(entry.rows)
+            sensors.learn(entry.of(StoredSensor))
             continue
         now = entry.time_ms
-        recorded = sensors.observation(now, entry.rows)
+        recorded = sensors.observation(now, entry)
         latest = cycle_at(now, policy) if now == cycle_at(now, record.policy) else now
         earliest = max(now - record.policy.period_ms, before) + 1
         for name in ("readings", "positions", "actions"):

@@ -11,12 +11,14 @@ from audit.database import Db
 from audit.errors import DamagedRecordError, NoRecordError
 from audit.format.entry import Entry
 from audit.format.inputs import SensorRegister
+from audit.format.stored import StoredSensor
 from audit.read.rows import (
     ActionRow,
     CandidateRow,
     ChangeRow,
     CycleRow,
     DecisionRow,
+    DetectionRow,
     EvidenceRow,
     FaultRow,
     HazardRow,
@@ -28,6 +30,7 @@ from audit.read.rows import (
     RescueRow,
     RunRow,
     SignRow,
+    ThreatRow,
     ThresholdRow,
 )
 from audit.read.source import Source
@@ -54,7 +57,8 @@ def select(source: Source, kind: type[T], rest: str, *parameters: object) -> lis
     """Typed rows from a view; `rest` is the query after FROM."""
     columns, converted = _layout(kind)  # type: ignore[arg-type]
     found = []
-    for row in source.rows(f"SELECT {columns} FROM {rest}", *parameters):
+    view, _, conditions = rest.partition(" ")
+    for row in source.rows(f"SELECT {columns} FROM {source.view(view)} {conditions}", *parameters):
         values = list(row)
         try:
             for at, convert in converted:
@@ -130,10 +134,10 @@ class Record:
 
     @cached_property
     def sensors(self) -> tuple[Sensor, ...]:
-        query = "SELECT * FROM sc_sensors WHERE run = ? AND cycle <= ? ORDER BY cycle, seq"
+        query = f"SELECT * FROM {self.source.table('sc_sensors')} s WHERE run = ? AND cycle <= ?"
         register = SensorRegister()
-        rows = self.source.rows(query, self.run.run, self.run.last_cycle)
-        register.learn({"sc_sensors": [row[3:] for row in rows]})
+        rows = self.source.rows(f"{query} ORDER BY cycle, seq", self.run.run, self.run.last_cycle)
+        register.learn(StoredSensor(*row[3:]) for row in rows)
         return tuple(register.sensors)
 
     def label(self, place: str) -> str:
@@ -186,6 +190,20 @@ class Record:
 
     def changes(self) -> list[ChangeRow]:
         return self._all(ChangeRow, "changes", "cycle, seq, reading_time_s, sensor")
+
+    def detections(self) -> list[DetectionRow]:
+        """Each time that a sensor began to show its detector's own threshold, isolated or not."""
+        return self._all(DetectionRow, "detections")
+
+    def threats(self, space: str | None = None) -> Iterator[ThreatRow]:
+        """Each threat as it began, was revised or was withdrawn."""
+        return self._stream(ThreatRow, "threats", space=space)
+
+    def threats_at(self, time_s: float) -> list[ThreatRow]:
+        """The threats in force at a time, the soonest first."""
+        rest = "threats WHERE run = ? AND cycle <= ? AND active = 1 AND (until_s IS NULL OR until_s > ?)"
+        span = (self.run.run, self.cycle_at(time_s), time_s)
+        return select(self.source, ThreatRow, f"{rest} ORDER BY lost_s, space", *span)
 
     def health(self) -> list[HealthRow]:
         return self._all(HealthRow, "sensor_health")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from audit.format.entry import EntryKind
-from safecore.model.observation import ActionKind
-from safecore.model.outcome import ConditionKind, Health, Reason
+from safecore.model.observation import ActionKind, PointState
+from safecore.model.outcome import ConditionKind, Health, Reason, ThreatRule
 from safecore.model.quantities import Quantity
 
 Names = tuple[str, ...]
@@ -27,6 +27,9 @@ class RunRow:
     last_time_s: float | None
     finished: bool
     hash: str
+    format: int  # How its rows are stored and hashed.
+    method: int  # Which version of the core decided.
+    zone: str | None  # The time zone of the site, where it was known.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +63,11 @@ class ReadingRow:
     value: float | None  # In `unit`; None if `raw` is not a number.
     unit: str
     raw: str
-    standard_value: float | None  # In °C, smoke index or ppm; None if the sensor gave no value.
+    standard_value: float | None  # In the base unit of the quantity; None if the sensor gave no value.
     late: bool
     gateway_time_s: float | None
+    part: str | None  # The part of `space` that the sensor is in.
+    state: PointState
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +106,7 @@ class Sensed:
     threshold: float | None  # In `unit`.
     risk: float | None
     risk_threshold: float | None
+    part: str | None  # The part of `space` that the sensor is in.
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +136,47 @@ class EvidenceRow(Sensed):
 
     decision: int
     since_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class DetectionRow:
+    """A sensor began to show its detector's own threshold. An isolated one is only announced."""
+
+    cycle: int
+    time_s: float
+    space: str  # The first of `spaces`.
+    spaces: Names  # The whole spaces or links that the sensor covers.
+    part: str | None
+    sensor: str
+    quantity: Quantity
+    reading_time_s: float
+    value: float | None
+    unit: str
+    threshold: float | None  # In `unit`; None for an alarm point.
+    isolated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ThreatRow:
+    """An open place was expected to be a hazard at `lost_s`. If not `active`, that was withdrawn."""
+
+    cycle: int
+    time_s: float
+    until_s: float | None  # When it was next revised or withdrawn.
+    space: str
+    active: bool
+    lost_s: float | None
+    rule: ThreatRule
+    source: str | None  # Under `open_to`: where smoke was expected from, and by which link.
+    link: str | None
+    part: str | None
+    sensor: str | None
+    quantity: Quantity | None
+    reading_time_s: float | None
+    value: float | None
+    unit: str | None
+    earlier_time_s: float | None  # Under `rising`: the same sensor's earlier reading.
+    earlier_value: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,6 +211,10 @@ class DecisionRow:
     reopened: Names
     in_the_way: Names
     fault: str | None
+    shelter: bool  # With no route: told to wait at the refuge, and not only that none was confirmed clear.
+    crossed: Names  # The parts of the hazard that they were caught in, on the way out of it.
+    threatened: Names
+    instruction: str | None  # The words, as issued. Format 1 had none.
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,6 +238,9 @@ class SignRow:
     space: str
     link: str | None  # None is "no safe way".
     toward: str | None
+    instruction: str | None
+    direction_deg: int | None  # Clockwise from the top of the plan.
+    vertical: Literal["up", "down"] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +257,9 @@ class RescueRow:
     access_point: str | None
     hazards_between: Names
     standby: bool
+    people: int | None  # Everyone known to be in that space; None if it may hold any number.
+    step_free: int | None  # How many of them need a step-free way; None in format 1.
+    lost_s: float | None  # When the space was or would be a hazard.
 
 
 @dataclass(frozen=True, slots=True)

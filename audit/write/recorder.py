@@ -8,12 +8,14 @@ from typing import Final, Self
 from audit.database import Db
 from audit.errors import RecordError
 from audit.format.entry import Entry
+from audit.format.issued import IssuedOutcome
 from audit.format.opening import About, RunKind
 from audit.integrity.checkpoints import Signer
 from audit.write.journal import Journal
 from audit.write.schedule import Schedule
 from audit.write.store import Store
-from safecore import DEFAULT_POLICY, Building, Observation, Outcome, Policy, Site, State
+from buildings.instructions import Words
+from safecore import DEFAULT_POLICY, Building, Observation, Policy, Site, State
 
 _COMMIT_AFTER_S: Final = 0.25
 
@@ -31,8 +33,9 @@ class Recorder:
         origin: datetime | None = None,
         sources: Mapping[str, str] | None = None,
         sign: bool = True,
+        words: Words | None = None,
     ) -> None:
-        self._journal = Journal(building, policy, About(kind, origin, sources or {}))
+        self._journal = Journal(building, policy, About(kind, origin, sources or {}), words)
         self._store = Store(db, Signer() if sign else None, opening=self._journal.opening)
         self._pending: list[Entry] = [self._journal.opening]
         self._open = True
@@ -53,18 +56,18 @@ class Recorder:
 
     @property
     def digest(self) -> str:
-        """A hash of everything that the core has answered. Equal inputs give an equal digest."""
+        """A hash of all that the core has sensed and advised. Equal inputs give an equal digest."""
         return self._journal.digest
 
-    def step(self, observation: Observation) -> Outcome:
+    def step(self, observation: Observation) -> IssuedOutcome:
         """Run a cycle, commit it, and only then return its outcome."""
         outcome = self._decide(observation)
         self._commit()
         return outcome
 
-    def play(self, schedule: Schedule) -> Iterator[Outcome]:
+    def play(self, schedule: Schedule) -> Iterator[IssuedOutcome]:
         """Run every cycle of a schedule. Cycles share commits, and none is given out before its own."""
-        waiting: list[Outcome] = []
+        waiting: list[IssuedOutcome] = []
         due = time.monotonic() + _COMMIT_AFTER_S
         outcome = None
         while observation := schedule.after(outcome):
@@ -78,7 +81,7 @@ class Recorder:
         self._commit()
         yield from waiting
 
-    def _decide(self, observation: Observation) -> Outcome:
+    def _decide(self, observation: Observation) -> IssuedOutcome:
         if not self._open:
             raise RecordError(f"run {self.run_id} is closed, or stopped when a write failed")
         outcome, entry = self._journal.step(observation)

@@ -8,15 +8,14 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, Final, Self
+from typing import Final, Self
 
-from sqlalchemy import Connection
-
-from audit.database import DEFAULT_TIMEOUT_S, Db, explained, locate, postgresql_engine, sqlite_engine
-from audit.errors import RecordError
+from audit.database import DEFAULT_TIMEOUT_S, Database, Db, explained, locate
+from audit.errors import RecordError, UnfitDatabaseError
 from audit.format.ddl import prepare
 from audit.format.entry import NO_HASH, Entry, Row
-from audit.format.schema import CYCLES
+from audit.format.schema import latest_format
+from audit.format.tables import RecordFormat
 from audit.integrity.checkpoints import Signer
 
 _SCHEMA_LOCK: Final = 0x5AFEC07E
@@ -24,7 +23,7 @@ _ROWS_PER_INSERT: Final = 100
 
 
 class Store:
-    """A database open for adding to. It is made if it does not exist.
+    """A database open for adding to. It is made if it does not exist, and upgraded if its format is older.
 
     SQLite keeps its rollback journal: unlike a write-ahead log, that leaves every committed cycle in
     the one file, even after a crash.
@@ -37,53 +36,59 @@ class Store:
         timeout_s: float = DEFAULT_TIMEOUT_S,
         opening: Entry | None = None,
         cache_mb: int = 64,
+        record_format: RecordFormat | None = None,
     ) -> None:
         """With `opening`, a new file appears with that entry in it, so a crash leaves no empty record."""
         self.location = locate(db)
         self._signer = signer
-        path, url = self.location.path, self.location.url
+        self._format = record_format or latest_format()
+        path = self.location.path
         if path and not path.parent.is_dir():
             raise RecordError(f"cannot write the record {path}: the folder {path.parent} does not exist")
         if path and opening:
             _create_with(path, opening)
         with explained(self.location, "open"):
-            if url:
-                self._connection = postgresql_engine(url, timeout_s).connect()
-            elif path:
-                self._connection = sqlite_engine(path, "rwc", timeout_s).connect()
+            self._database = Database(self.location, timeout_s)
             try:
                 self.record_id = self._prepare(timeout_s, cache_mb)
             except BaseException:
-                self._connection.close()
+                self._database.close()
                 raise
 
     def _prepare(self, timeout_s: float, cache_mb: int) -> str:
-        run = self._connection.exec_driver_sql
+        run = self._database.execute
         if self.location.url:
+            if (encoding := run("SHOW server_encoding")[0][0]) != "UTF8":
+                raise UnfitDatabaseError(
+                    f"{self.location.name} has the encoding {encoding}, which cannot hold every name; "
+                    "use a database made with `createdb --encoding UTF8 --template template0`"
+                )
             run(f"SET lock_timeout = {round(timeout_s * 1000)}")
             run("SET synchronous_commit = on")
         else:
             run("PRAGMA page_size = 8192")
             run("PRAGMA synchronous = EXTRA")
             run(f"PRAGMA cache_size = -{cache_mb * 1024}")
-        with self._transaction() as connection:
+        with self._transaction():
             if self.location.url:
                 run(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})")
-            prepare(connection, self.location.name)
-            record_id = str(run("SELECT id FROM sc_record").scalar_one())
+            prepare(self._database, self._format)
+            identity = run("SELECT id FROM sc_record")
+            if len(identity) != 1:
+                raise RecordError(f"{self.location.name} has lost its id; run `safecore audit verify` on it")
         if self.location.path:
-            run("PRAGMA journal_mode = DELETE").close()
-        return record_id
+            run("PRAGMA journal_mode = DELETE")
+        return str(identity[0][0])
 
     @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
-        self._connection.exec_driver_sql("BEGIN" if self.location.url else "BEGIN IMMEDIATE")
+    def _transaction(self) -> Iterator[None]:
+        self._database.execute("BEGIN" if self.location.url else "BEGIN IMMEDIATE")
         try:
-            yield self._connection
-            self._connection.exec_driver_sql("COMMIT")
+            yield
+            self._database.execute("COMMIT")
         except BaseException:
             with suppress(Exception):  # The database may have rolled back already, or be gone.
-                self._connection.exec_driver_sql("ROLLBACK")
+                self._database.execute("ROLLBACK")
             raise
 
     def append(self, entries: Sequence[Entry]) -> None:
@@ -95,27 +100,27 @@ class Store:
         if not entries:
             return
         with explained(self.location, "write"), self._transaction():
-            tables: defaultdict[str, list[Row]] = defaultdict(list)
+            tables: defaultdict[tuple[str, int], list[Row]] = defaultdict(list)
             cycles: list[Row] = []
             for entry in self._new(entries):
                 run, cycle = entry.run, entry.cycle
                 for table, rows in entry.rows.items():
-                    tables[table] += [(run, cycle, seq, *row) for seq, row in enumerate(rows)]
+                    tables[table, len(rows[0])] += [(run, cycle, seq, *row) for seq, row in enumerate(rows)]
                 about = (entry.kind, entry.time_ms, entry.wall_time, entry.previous, entry.size, entry.hash)
                 cycles.append((run, cycle, *about))
-            for table, rows in (*tables.items(), (CYCLES.name, cycles)):
+            for (table, _), rows in tables.items():
                 self._insert(table, rows)
+            if cycles:
+                self._insert("sc_cycles", cycles)
         if self._signer:
             self._signer.committed(self.record_id, self.location.address, entries[-1])
 
     def _new(self, entries: Sequence[Entry]) -> Sequence[Entry]:
         first = entries[0]
         query = "SELECT cycle, hash FROM sc_cycles WHERE run = ? AND cycle BETWEEN ? AND ?"
-        found = self._connection.exec_driver_sql(
-            query.replace("?", "%s") if self.location.url else query,
-            (first.run, first.cycle - 1, entries[-1].cycle),
+        held = {-1: NO_HASH} | dict(
+            self._database.execute(query, first.run, first.cycle - 1, entries[-1].cycle)
         )
-        held = {-1: NO_HASH} | {row.cycle: row.hash for row in found}
         new = []
         for entry in entries:
             if held.get(entry.cycle - 1) != entry.previous or held.get(entry.cycle, entry.hash) != entry.hash:
@@ -129,7 +134,10 @@ class Store:
         return new
 
     def _insert(self, table: str, rows: Sequence[Row]) -> None:
-        driver: Any = self._connection.connection.driver_connection
+        driver = self._database.driver
+        # The rows of an earlier format, left in a spool or being exported, lack the last columns.
+        names = (column.name for column in self._format.tables[table].columns[: len(rows[0])])
+        table = f"{table} ({', '.join(names)})"
         if self.location.url:
             with driver.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN") as copy:
                 for row in rows:
@@ -146,7 +154,7 @@ class Store:
     def close(self) -> None:
         """Close the database, and sign the last commit if that is still to do."""
         with suppress(Exception):
-            self._connection.close()
+            self._database.close()
         if self._signer:
             self._signer.flush()
 

@@ -100,7 +100,9 @@ def die_in_mid_commit(path):
     connection = sqlite3.connect(path, isolation_level=None)
     connection.execute("PRAGMA cache_size = 1")  # So that the unfinished write reaches the file.
     connection.execute("BEGIN")
-    connection.executemany("INSERT INTO sc_lists VALUES ('x', 1, ?, ?)", [(n, "x" * 999) for n in range(999)])
+    connection.executemany(
+        "INSERT INTO sc_lists VALUES ('x', 1, ?, ?, NULL)", [(n, "x" * 999) for n in range(999)]
+    )
     os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -170,7 +172,7 @@ def test_file_that_cannot_grow_stops_the_run_and_keeps_what_was_handed_out(file,
 
 def test_full_disk_is_named_and_no_outcome_is_handed_out(file):
     with Recorder(file, BUILDING) as recorder:
-        recorder._store._connection.exec_driver_sql("PRAGMA max_page_count = 1")
+        recorder._store._database.execute("PRAGMA max_page_count = 1")
         with pytest.raises(RecordError, match="the disk is full"):
             recorder.step(at(0, *(seen(f"p{n}", "office", 0) for n in range(500))))
     assert verify(file).ok

@@ -5,9 +5,6 @@ from dataclasses import replace
 from datetime import timedelta, timezone
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
 
 from audit import (
     DamagedRecordError,
@@ -25,8 +22,7 @@ from audit import (
     replay,
     verify,
 )
-from audit.format.ddl import migrate
-from audit.format.schema import METADATA
+from audit.format.schema import latest_format
 from safecore import DEFAULT_POLICY, Building, InputError, Link, Observation, Reading, Space, start, step
 from tests.audit.incident import (
     BUILDING,
@@ -173,12 +169,12 @@ def test_hashes_can_be_checked_with_only_the_documented_recipe(incident):
             json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
         ).hexdigest()
 
-    tables = sorted(set(METADATA.tables) - {"sc_record", "sc_cycles"})
+    tables = sorted(latest_format().chained)
     held = {table: sql(incident, f"SELECT * FROM {table} ORDER BY seq") for table in tables}
     for *about, _, expected in sql(incident, "SELECT * FROM sc_cycles"):
         rows = {table: [row[3:] for row in held[table] if row[1] == about[1]] for table in tables}
         assert (
-            sha256([1, *about, [[table, sha256(rows[table])] for table in tables if rows[table]]]) == expected
+            sha256([2, *about, [[table, sha256(rows[table])] for table in tables if rows[table]]]) == expected
         )
 
 
@@ -214,7 +210,7 @@ def test_names_stay_text_in_sql(db):
 
 @pytest.mark.parametrize("table", ["sc_decisions", "sc_cycles", "sc_record"])
 def test_tables_refuse_every_kind_of_change(incident, table):
-    first = METADATA.tables[table].columns[0].name
+    first = latest_format().tables[table].columns[0].name
     conflict = f"ON CONFLICT ON CONSTRAINT {table}_pkey DO UPDATE SET {first} = ''"
     upsert = f"INSERT INTO {table} SELECT * FROM {table} {conflict}"
     special = (
@@ -291,7 +287,7 @@ def test_odd_file_name_and_its_url_are_one_record(tmp_path):
 
 
 def test_database_of_a_newer_release_is_refused_unharmed(incident, file):
-    sql(incident, "UPDATE sc_version SET version_num = 'format_2'")
+    sql(incident, "UPDATE sc_version SET version_num = 'format_99'")
     before = sql(incident, "SELECT * FROM sc_cycles") if on_postgresql(incident) else file.read_bytes()
     for use in (verify, open_record, record_incident):
         with pytest.raises(RecordError, match="upgrade safecore"):
@@ -299,17 +295,6 @@ def test_database_of_a_newer_release_is_refused_unharmed(incident, file):
     assert before == (
         sql(incident, "SELECT * FROM sc_cycles") if on_postgresql(incident) else file.read_bytes()
     )
-
-
-def test_alembic_makes_the_schema_that_a_new_record_is_stamped_with(db):
-    engine = create_engine(db.replace("://", "+psycopg://") if on_postgresql(db) else f"sqlite:///{db}")
-    with engine.begin() as connection:
-        migrate(connection, "test", "")
-        context = MigrationContext.configure(connection, opts={"version_table": "sc_version"})
-        assert compare_metadata(context, METADATA) == []
-    engine.dispose()
-    record_incident(db)
-    assert verify(db).ok
 
 
 def test_only_its_owner_can_read_the_signing_key(file, home):

@@ -20,13 +20,13 @@ from audit import (
     why,
 )
 from audit.format.ddl import identity_hash
-from audit.format.schema import CHAINED, METADATA
+from audit.format.schema import latest_format
 from audit.format.views import VIEWS
 from audit.questions import exposures
 from audit.read.source import Source
 from benchmarks.shapes import grid
 from buildings import make_sensor
-from safecore import DEFAULT_POLICY, PAPER_POLICY, Action, Occupant, Position, start, step
+from safecore import DEFAULT_POLICY, PAPER_POLICY, Action, Detection, Occupant, Position, Threat, start, step
 from tests.audit.incident import (
     BUILDING,
     OBSERVATIONS,
@@ -39,6 +39,7 @@ from tests.audit.incident import (
     tamper,
 )
 
+TABLES, CHAINED = latest_format().tables, latest_format().chained
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1.db"
 
 
@@ -56,7 +57,10 @@ def record_everything(db):
     entries = [journal.opening]
     for observation in OBSERVATIONS:
         state, outcome = step(journal.state, observation)
-        entries.append(journal.enter(observation, state, replace(outcome, faults=("planted",))))
+        reading = OBSERVATIONS[1].readings[0]
+        threats = (Threat("office", 60_000, "rising", OBSERVATIONS[1].readings),)
+        outcome = replace(outcome, faults=("planted",), detections=(Detection(reading, 1),), threats=threats)
+        entries.append(journal.enter(observation, state, outcome))
     entries.append(journal.note([Note(0, "late", "too late")], snapshot=True))
     with Store(db) as store:
         store.append(entries)
@@ -75,14 +79,14 @@ def test_edit_to_any_column_of_any_table_names_its_cycle(db):
     record_everything(db)
     missed = []
     for table in (*CHAINED, "sc_cycles"):
-        keys = [column.name for column in METADATA.tables[table].primary_key]
+        keys = [column.name for column in TABLES[table].key]
         ((*key,),) = sql(db, f"SELECT {', '.join(keys)} FROM {table} ORDER BY cycle DESC LIMIT 1")
         row = " AND ".join(f"{name} = {value!r}" for name, value in zip(keys, key, strict=True))
-        columns = METADATA.tables[table].columns[len(keys) :]
+        columns = TABLES[table].values
         # A server takes longer, and shares the code that hashes each column.
         for column in columns[-1:] if on_postgresql(db) else columns:
             ((old,),) = sql(db, f"SELECT {column.name} FROM {table} WHERE {row}")
-            new = "'x'" if column.type.python_type is str else (old or 0) + 1
+            new = (old or 0) + 1 if column.is_number else "'x'"
             tamper(db, f"UPDATE {table} SET {column.name} = {new} WHERE {row}")
             if [finding.cycle for finding in verify(db).findings][:1] != [key[1]]:
                 missed.append((table, column.name))
@@ -94,9 +98,7 @@ def test_edit_to_any_column_of_any_table_names_its_cycle(db):
     assert verify(db).ok
 
 
-READING = (
-    "time_ms, sensor, value, raw, is_number, late, gateway_ms FROM sc_readings WHERE cycle = 2 AND seq = 0"
-)
+READING = "time_ms, sensor, value, raw, 1, 0, NULL, NULL FROM sc_readings WHERE cycle = 2 AND seq = 0"
 
 
 @pytest.mark.parametrize(
@@ -198,7 +200,7 @@ def test_cut_off_tail_is_found_by_the_checkpoint_and_admitted_without_it(inciden
 
 def test_changing_the_records_id_does_not_hide_from_its_checkpoints(incident):
     cut_after(incident, 5)
-    tamper(incident, f"UPDATE sc_record SET id = 'abc', hash = '{identity_hash('abc')}'")
+    tamper(incident, f"UPDATE sc_record SET id = 'abc', hash = '{identity_hash(2, 'abc')}'")
     assert first_bad_cycle(incident) == 6
 
 

@@ -1,1 +1,0 @@
-"""Alembic's migrations, which `audit.format.ddl.migrate` runs."""

@@ -1,1 +1,0 @@
-"""One revision for each format of the record."""

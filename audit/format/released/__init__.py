@@ -1,0 +1,1 @@
+"""The formats of earlier releases, frozen: nothing here follows the code."""
