@@ -8,7 +8,7 @@ from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Final, TextIO
 
-from audit.overwriting import refuse_to_overwrite
+from audit.overwriting import check_output
 from buildings.files import write_atomically
 from safecore import InputError
 from safecore_cli.terminal import plain
@@ -64,7 +64,7 @@ def write_file(path: Path, table: Table, value: object) -> None:
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path}: the name must end in {', '.join(SUFFIXES)}")
-    refuse_to_overwrite(path)
+    check_output(path)
     if suffix == ".xlsx":
         write_atomically(path, _workbook(table))
     elif suffix == ".csv":

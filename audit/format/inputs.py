@@ -28,10 +28,13 @@ class Note:
     message: str = ""  # As it arrived; only its beginning is kept.
     count: int = 1  # How many like it this note stands for.
     gateway_ms: int | None = None
+    until_ms: int | None = None  # When an outage ended.
 
     def row(self) -> StoredNote:
         detail, message = self.detail[:MAX_MESSAGE_CHARS], self.message[:MAX_MESSAGE_CHARS]
-        return StoredNote(self.time_ms, self.kind, detail, message, self.count, _bounded(self.gateway_ms))
+        return StoredNote(
+            self.time_ms, self.kind, detail, message, self.count, _bounded(self.gateway_ms), self.until_ms
+        )
 
 
 def _bounded(value: int | None) -> int | None:

@@ -17,7 +17,7 @@ CYCLE_SPAN: Final = 100_000_000
 RunKind = Literal["log", "live", "simulated"]
 NoteKind = Literal[
     "malformed", "unknown", "oversized", "duplicate", "late", "future", "flood", "refused",  # A message.
-    "gap", "resumed", "service",
+    "gap", "resumed", "service", "outage", "unplaced",
 ]  # fmt: skip
 
 
@@ -278,6 +278,7 @@ class StoredNote(NamedTuple):
     message: str
     count: int  # type: ignore[assignment]  # It hides the method of a tuple.
     gateway_ms: int | None
+    until_ms: int | None = None
 
 
 class StoredSnapshot(NamedTuple):

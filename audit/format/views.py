@@ -201,6 +201,6 @@ UNION ALL
 SELECT run, cycle, {_scaled("time_ms")}, NULL, fault, seq FROM sc_faults t""",
     "notes": f"""
 SELECT run, cycle, {_scaled("time_ms")} AS time_s, kind, detail, message, count,
-  {_scaled("gateway_ms")} AS gateway_time_s, seq
+  {_scaled("gateway_ms")} AS gateway_time_s, seq, {_scaled("until_ms")} AS until_s
 FROM sc_notes t""",
 }

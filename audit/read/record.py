@@ -248,6 +248,10 @@ class Record:
         rest = "candidates WHERE decision = ? AND run = ? ORDER BY rank"
         return select(self.source, CandidateRow, rest, decision_id, self.run.run)
 
+    def all_candidates(self) -> Iterator[CandidateRow]:
+        """Those of every decision, in order."""
+        return self._stream(CandidateRow, "candidates", "cycle, decision, rank")
+
     def evidence(self, decision_id: int) -> list[EvidenceRow]:
         rest = "evidence WHERE decision = ? AND run = ? ORDER BY since_s, space, kind, reading_time_s, sensor"
         return select(self.source, EvidenceRow, rest, decision_id, self.run.run)

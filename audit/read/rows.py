@@ -279,3 +279,4 @@ class NoteRow:
     message: str
     count: int
     gateway_time_s: float | None
+    until_s: float | None  # When an outage ended.

@@ -138,6 +138,7 @@ class Journal:
         self._closing, self._gap = self._gap, None
         if self._closing:
             rows, hashes = storable(self._closing.made_up(rows, self._time_ms))
+            self._encoder.shared.forget()  # A replay skips this entry, so nothing may point into it.
         if snapshot or self._closing or (self._snapshots and self._work >= _SNAPSHOT_AFTER_ROWS):
             saved = {"sensors": self._sensors.sensors, "digest": self.digest}
             rows["sc_snapshots"] = [tuple(StoredSnapshot(dump_state(self.state), json_text(saved)))]

@@ -8,9 +8,11 @@ from typing import Final, Self
 from audit.database import Db
 from audit.errors import RecordError
 from audit.format.entry import Entry
+from audit.format.inputs import Note
 from audit.format.issued import IssuedOutcome
 from audit.format.opening import About, RunKind
 from audit.integrity.checkpoints import Signer
+from audit.read.record import open_record
 from audit.write.journal import Journal
 from audit.write.schedule import Schedule
 from audit.write.store import Store
@@ -35,9 +37,25 @@ class Recorder:
         sign: bool = True,
         words: Words | None = None,
     ) -> None:
-        self._journal = Journal(building, policy, About(kind, origin, sources or {}), words)
-        self._store = Store(db, Signer() if sign else None, opening=self._journal.opening)
-        self._pending: list[Entry] = [self._journal.opening]
+        journal = Journal(building, policy, About(kind, origin, sources or {}), words)
+        self._begin(db, journal, journal.opening, sign)
+
+    @classmethod
+    def resume(cls, db: Db, run: str | int | None = None, *, sign: bool = True) -> Self:
+        """Go on with a run, by default the latest, knowing all that it knew."""
+        with open_record(db, run) as record:
+            if record.run.finished and record.run.kind != "live":
+                raise RecordError(f"run {record.run.run} has finished; only a live run can go on after that")
+            journal = Journal.restore(record.restore_point())
+        note = Note(journal.state.time_ms, "resumed", "the run was taken up again")
+        recorder = cls.__new__(cls)
+        recorder._begin(db, journal, journal.note([note], snapshot=True), sign)
+        return recorder
+
+    def _begin(self, db: Db, journal: Journal, first: Entry, sign: bool) -> None:
+        self._journal = journal
+        self._store = Store(db, Signer() if sign else None, opening=journal.opening)
+        self._pending = [first]
         self._open = True
         self._commit()
 

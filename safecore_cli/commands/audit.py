@@ -203,7 +203,7 @@ def runs(
 
     found = list_runs(db)
     hide = ("drill",) * (not any(run.drill for run in found))
-    hide += ("origin", "software", "account", "sources", "hash", "last_cycle")
+    hide += ("origin", "software", "account", "sources", "hash", "last_cycle", "format", "method", "zone")
     Format(as_json, as_csv, output).give(
         found,
         table_of(RunRow, found),
