@@ -9,18 +9,14 @@ from safecore import OUTDOORS, Building, Link, Space
 
 
 class Places:
-    """Names that tell places apart, and never the id of a part.
-
-    A stair is all the landings that flights join, and is known by the id of its lowest.
-    """
+    """Names that tell places apart, and never the id of a part."""
 
     def __init__(self, building: Building, words: Words) -> None:
         self._words = words
         self._floor_names = dict(building.floor_names)
         self.links = {link.id: link for link in building.links}
-        self.spaces = {space.whole: space for space in reversed(building.spaces)}
-        self.spaces.update((space.id, space) for space in building.spaces)
-        self.stair_of = self._find_stairs(building)
+        self.spaces = spaces_and_wholes(building)
+        self.stair_of = stairs_of(building)
         wholes = {space.whole for space in building.spaces}
         self._namesakes = Counter((fold(self._given(whole)), self.spaces[whole].floor) for whole in wholes)
         self._stair_namesakes = Counter(fold(self._given(stair)) for stair in set(self.stair_of.values()))
@@ -89,27 +85,35 @@ class Places:
         says_its_kind = fold(self._words.say(kind, id="")) in fold(place)
         return _one_line(place if says_its_kind else self._words.say(kind, id=place))
 
-    def _find_stairs(self, building: Building) -> dict[str, str]:
-        landings = sorted(
-            {space.whole for space in building.spaces if space.kind == "stair"},
-            key=lambda whole: (self.spaces[whole].floor, whole),
-        )
-        joined: dict[str, list[str]] = {whole: [] for whole in landings}
-        for link in building.links:
-            if not link.is_exit:
-                here, there = self.spaces[link.source], self.spaces[link.target]
-                is_flight = link.kind == "stair" or here.floor != there.floor
-                if is_flight and here.whole in joined and there.whole in joined:
-                    joined[here.whole].append(there.whole)
-                    joined[there.whole].append(here.whole)
-        stair_of: dict[str, str] = {}
-        for lowest in landings:
-            found = [lowest]
-            for landing in found:
-                if landing not in stair_of:
-                    stair_of[landing] = lowest
-                    found += joined[landing]
-        return stair_of
+
+def stairs_of(building: Building) -> dict[str, str]:
+    """The stair that each landing is on. A stair is all that flights join, and has the id of its lowest."""
+    spaces = spaces_and_wholes(building)
+    landings = sorted(
+        {space.whole for space in building.spaces if space.kind == "stair"},
+        key=lambda whole: (spaces[whole].floor, whole),
+    )
+    joined: dict[str, list[str]] = {whole: [] for whole in landings}
+    for link in building.links:
+        if not link.is_exit:
+            here, there = spaces[link.source], spaces[link.target]
+            is_flight = link.kind == "stair" or here.floor != there.floor
+            if is_flight and here.whole in joined and there.whole in joined:
+                joined[here.whole].append(there.whole)
+                joined[there.whole].append(here.whole)
+    stair_of: dict[str, str] = {}
+    for lowest in landings:
+        found = [lowest]
+        for landing in found:
+            if landing not in stair_of:
+                stair_of[landing] = lowest
+                found += joined[landing]
+    return stair_of
+
+
+def spaces_and_wholes(building: Building) -> dict[str, Space]:
+    """A whole that is not listed is described by its first part."""
+    return {space.whole: space for space in reversed(building.spaces)} | {s.id: s for s in building.spaces}
 
 
 def indoor_end(link: Link) -> str:

@@ -1,0 +1,160 @@
+// The state in words. A page that is not live says what was last known to be wrong, and never that anything is well.
+
+const MOST_ON_SCREEN = 200;
+const MOST_ON_PAPER = { rescues: 7, hazards: 8, threats: 4, ways: 8, sensors: 4, actions: 3 };
+const HEALTH = { faulty: "FAULT", silent: "SILENT", isolated: "ISOLATED", disabled: "DISABLED", unheard: "NEVER HEARD" };
+const WAY_STATES = ["lost", "threatened", "unknown", "warning"];
+const RECORD = {
+  recorded: "✓ The record is being kept",
+  spooled: "The database cannot be written: the record waits in the spool",
+  unrecorded: "✗ THE RECORD IS NOT BEING KEPT",
+};
+
+const places = new Map(data.places.map((place) => [place.id, place]));
+const namesakes = Map.groupBy(data.places, (place) => `${place.floor} ${place.name}`);
+const isBurning = (hazard) => hazard.kind === "fire" || hazard.kind === "smoke";
+const inForce = (state) => state.hazards.filter((hazard) => hazard.cleared_s === null);
+const clockTime = (date) => date.toLocaleTimeString("en-GB");
+
+/** Its name, with its id where another place on its floor has the same name. */
+function nameOf(place) {
+  if (!place.name) return place.id;
+  return namesakes.get(`${place.floor} ${place.name}`).length > 1 ? `${place.name} ${place.id}` : place.name;
+}
+
+const named = (id) => nameOf(places.get(id));
+const located = (id) => (data.floors.length > 1 ? `${named(id)}, ${floorOf(places.get(id))}` : named(id));
+const item = (...children) => element("li", {}, ...children);
+
+/** The time of day or, in a drill, the time on its own clock. */
+function when(state, time) {
+  if (!state.origin) return seconds(Math.round(time));
+  const date = new Date(Date.parse(state.origin) + 1000 * time);
+  const day = date.toDateString() === new Date().toDateString() ? "" : `${date.toLocaleDateString("en-GB", { dateStyle: "medium" })} `;
+  return day + clockTime(date);
+}
+
+/** The first sign, and the first fire if that was elsewhere. */
+function beginning(state) {
+  const burning = state.hazards.filter(isBurning);
+  if (burning[0]?.since_s === null) return "Where it began is not known: it was burning before the service started.";
+  const detected = state.detections.slice(0, 1).map(({ places, time_s }) => ({ place: places[0], kind: "detected", since_s: time_s }));
+  const [first] = [...burning.slice(0, 1), ...detected].sort((a, b) => a.since_s - b.since_s);
+  const fire = burning.find((hazard) => hazard.kind === "fire");
+  const text = (sign) => `${located(sign.place)}, at ${when(state, sign.since_s)}`;
+  if (!first) return "";
+  if (!fire) return `First sensed in ${text(first)}.`;
+  return fire.place === first.place ? `Began in ${text(first)}.` : `First fire in ${text(fire)}. First sensed in ${text(first)}.`;
+}
+
+function rescueItem(state, rescue, rank) {
+  const { space, people, occupants, step_free, lost_s, refuge, access_point, hazards_between } = rescue;
+  const who = people === null ? "Number unknown" : headcount(people);
+  const danger = rescue.in_hazard
+    ? tag("fire", state.hazards.some((h) => h.place === space && h.kind === "fire" && h.cleared_s === null) ? "IN FIRE" : "IN SMOKE")
+    : lost_s !== null && tag("threatened", lost_s > state.time_s ? `LOST BY ${when(state, lost_s)}` : "LOST ANY MOMENT");
+  const past = hazards_between.length ? `, past ${listed(hazards_between.map(located), 3)}` : "";
+  const told = !rescue.shelter || !refuge ? "Not told to wait, and may have moved" : refuge === space ? "Told to wait there" : `Sent to ${located(refuge)}`;
+  const facts = [
+    listed(occupants, 4),
+    step_free && `${step_free} cannot use steps`,
+    told,
+    `no route since ${when(state, rescue.since_s)}`,
+  ];
+  return item(
+    danger, strong(`${rank + 1}. ${located(space)}: ${who}`),
+    element("div", {}, access_point ? `Way in: ${named(access_point)}${past}` : "No exit connects to it"),
+    quiet(facts.filter(Boolean).join(" · ")),
+  );
+}
+
+function rescueList(state) {
+  const known = state.rescues.reduce((sum, rescue) => sum + (rescue.people ?? 0), 0);
+  const unknown = state.rescues.filter((rescue) => rescue.people === null).length;
+  const total = [known && headcount(known), unknown && `${counted(unknown, "space")} unchecked`].filter(Boolean).join(", ");
+  return {
+    title: state.standby ? "Would need rescue" : "Rescue",
+    total,
+    rows: state.rescues,
+    show: (rescue, rank) => rescueItem(state, rescue, rank),
+    none: "Everyone known to be inside has a route.",
+  };
+}
+
+/** One row for each place, under its gravest hazard, in the order in which they came. */
+function hazardList(state) {
+  const byPlace = [...Map.groupBy(state.hazards, (hazard) => hazard.place)];
+  const origin = state.hazards.find(isBurning);
+  const show = ([place, spells]) => {
+    const kind = worstKind(spells.filter((spell) => spell.cleared_s === null).map((spell) => spell.kind));
+    const since = spells[0].since_s === null ? "from before the service started" : when(state, spells[0].since_s);
+    const note = `${since}${place === origin?.place && origin.since_s !== null ? ", the first" : ""}`;
+    if (kind) return item(tag(kind), strong(located(place)), " ", quiet(note, "span"));
+    const kinds = spells.map((spell) => spell.kind).join(" and ");
+    return item(quiet(`${located(place)}: ${kinds} from ${note}; cleared ${when(state, spells.at(-1).cleared_s)}`));
+  };
+  const count = new Set(inForce(state).map((hazard) => hazard.place)).size;
+  return { title: "Hazards", total: count && `${counted(count, "place")}, oldest first`, rows: byPlace, show, none: "None sensed." };
+}
+
+function threatList(state) {
+  const due = (time) => (time > state.time_s ? `expected lost by ${when(state, time)}` : "may be lost at any moment");
+  const told = new Set([...state.threats, ...inForce(state)].map(({ place }) => place));
+  const lesser = (kind, ids, note) => [...new Set(ids)].filter((id) => !told.has(id) && told.add(id)).map((id) => [kind, id, note]);
+  const rows = [
+    ...state.threats.map((t) => ["threatened", t.place, `${due(t.lost_s)}: ${threatCause(t.rule, t.source && named(t.source))}`]),
+    ...lesser("warning", state.warning, "near its closing threshold"),
+    ...lesser("detected", state.detections.flatMap((detection) => detection.places), "a detector has sounded"),
+  ];
+  const show = ([kind, id, note]) => item(tag(kind), strong(located(id)), " ", quiet(note, "span"));
+  return { title: "Threatened", total: rows.length && counted(rows.length, "place"), rows, show, none: "No threat is forecast." };
+}
+
+function wayList(state, live) {
+  const ways = [...state.stairs, ...state.exits].map((way) => ({ ...way, name: named(way.stair ?? way.exit) }));
+  const troubled = WAY_STATES.flatMap((name) => ways.filter((way) => way.state === name));
+  const others = (name, title) => {
+    const found = ways.filter((way) => way.state === name).map((way) => (way.people ? `${way.name} (${way.people} sent)` : way.name));
+    return found.length && live && quiet(`${title}: ${listed(found, 12)}.`, "li");
+  };
+  const show = (way) => {
+    const floors = [...new Set(way.at.map((id) => places.get(id).floor))].sort((a, b) => a - b).map((floor) => data.floors[floor]);
+    const where = way.exit ? listed(way.at.filter((id) => id !== way.exit).map(named)) : floors.length > 3 ? `${floors.length} floors, ${floors[0]} to ${floors.at(-1)}` : listed(floors);
+    return item(way.state === "lost" ? tag("fire", "LOST") : tag(way.state), strong(way.name), " ", quiet(where && `at ${where}`, "span"));
+  };
+  const lost = troubled.filter((way) => way.state === "lost").length;
+  const after = [others("clear", "No hazard sensed"), others("unmonitored", "No sensor")];
+  return { title: "Stairs and exits", total: lost && `${lost} lost`, rows: troubled, show, after };
+}
+
+function sensorList(state) {
+  const rows = [...state.sensors, ...state.reopened.map((place) => ({ place }))];
+  const show = ({ sensor, health, places, place }) =>
+    place
+      ? item(tag("unknown", "REOPENED"), strong(located(place)), " ", quiet("by an operator", "span"))
+      : item(tag("unknown", HEALTH[health] ?? health), strong(sensor), " ", quiet(listed(places.map(located), 2), "span"));
+  const none = state.sensor_count ? `None of ${state.sensor_count} has failed or is isolated.` : "No sensor has been heard.";
+  return { title: "Sensors", total: state.sensors.length && `${state.sensors.length} of ${state.sensor_count} out`, rows, show, none };
+}
+
+function actionList(state) {
+  const show = ({ time_s, action, target, operator, reason }) =>
+    item(quiet(`${when(state, time_s)} ${operator}: ${`${action.replace("_", " ")} ${target}`.trim()} (${reason})`));
+  return { title: "Operators' actions", rows: [...state.actions].reverse(), show, none: "None since the service started." };
+}
+
+/** `most` gives the longest that each list may be. */
+function showLists(state, live, most) {
+  const lists = { rescues: rescueList, hazards: hazardList, threats: threatList, ways: wayList, sensors: sensorList, actions: actionList };
+  for (const [id, makeList] of Object.entries(lists)) {
+    const { title, total, rows, show, none, after = [] } = makeList(state, live);
+    const left = rows.length - most(id);
+    const note = !live ? "Not known now." : !rows.length && none;
+    const heading = element("h2", {}, `${title}${live ? "" : ", last known"}${total ? `: ${total}` : ""}`);
+    const items = element("ol", {}, quiet(note, "li"), ...rows.slice(0, most(id)).map(show), left > 0 && item(strong(`And ${left} more.`)), ...after);
+    const section = byId(id);
+    // Left alone while it is the same, so that a reader keeps their place in it.
+    if (section.textContent !== heading.textContent + items.textContent) section.replaceChildren(heading, items);
+    section.className = total ? "pressing" : "";
+  }
+}

@@ -1,0 +1,210 @@
+"""The present state of a building, as `/state.json` gives it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from math import inf
+from typing import Final
+
+from audit.stream import Event, seconds
+from buildings.instructions.places import indoor_end, stairs_of
+from compliance.control_room.course import Course
+from safecore import Building, Plan, Position, State, start
+from safecore.model.outcome import HAZARD_KINDS
+
+_MOST_NAMED: Final = 20
+_CLOCK_STEP: Final = timedelta(seconds=1)
+_FROM_STATUS: Final = ("run", "drill", "timestamp", "record", "faults", "valid_for_s")
+
+
+def _seconds(time_ms: int | None) -> float | None:
+    return None if time_ms is None else seconds(time_ms)
+
+
+class Describer:
+    def __init__(self, building: Building) -> None:
+        self._building = building
+        self._exits = [link for link in building.links if link.is_exit and not link.locked]
+        stair_of = stairs_of(building)
+        self._wholes = {space.id: space.whole for space in building.spaces}
+        self._stairs: defaultdict[str, list[str]] = defaultdict(list)  # Landings and flights.
+        for landing, stair in stair_of.items():
+            self._stairs[stair].append(landing)
+        for link in building.links:
+            ends = (self._wholes.get(end, end) for end in (link.source, link.target))
+            if link.kind == "stair" and not link.is_exit:
+                self._stairs[next(filter(None, map(stair_of.get, ends)), link.id)].append(link.id)
+        self._origin: datetime | None = None
+
+    def describe(self, state: State | None, status: Event, course: Course) -> Event:
+        state = state or start(self._building)  # A drill has no cycle until its first message.
+        conditions, problem = state.conditions, _problem(status)
+        plans = {name: decision.plan for name, decision in state.standing().items()}
+        hazards = _hazards(state, course, status.get("carried", ()))
+        people = self._people(state)
+        return {
+            "live": problem is None,
+            "problem": problem,
+            "building": self._building.name,
+            **{key: status[key] for key in _FROM_STATUS},
+            "time_s": max(status["time_s"], _seconds(state.time_ms) or status["time_s"]),
+            "origin": None if status["drill"] else self._clock_origin(status),
+            "standby": state.standby,
+            "hazards": hazards,
+            "unplaced": status.get("unplaced", ()),
+            "detections": [
+                {
+                    "sensor": name,
+                    "time_s": seconds(found.reading.time_ms),
+                    "places": state.fusion.covers[name],
+                }
+                for name, found in sorted(course.detections.items(), key=lambda pair: pair[1].reading.time_ms)
+                if name in state.fusion.covers
+            ],
+            "threats": [
+                {"place": threat.place, "lost_s": _seconds(threat.lost_ms)}
+                | {"rule": threat.rule, "source": threat.source}
+                for threat in sorted(course.threats.values(), key=lambda t: (t.lost_ms or 0, t.place))
+            ],
+            **{
+                kind: sorted(getattr(conditions, kind))
+                for kind in ("warning", "unknown", "reopened", "monitored")
+            },
+            "rescues": _rescues(state, plans, hazards, course),
+            **self._ways_out(state, course, plans.values()),
+            "sensor_count": len(state.fusion.sensors),
+            "sensors": [
+                {"sensor": name, "health": health, "places": state.fusion.covers[name]}
+                for name in sorted(state.fusion.sensors)
+                if (health := state.fusion.health(name)) != "ok"
+            ],
+            "tracked": sum(position.occupant.tracked for position in state.positions.values()),
+            "people": people,
+            "actions": [
+                {"time_s": seconds(a.time_ms), "action": a.kind, "target": a.target}
+                | {"operator": a.operator, "reason": a.reason}
+                for a in course.actions
+            ],
+        }
+
+    def _clock_origin(self, status: Event) -> str:
+        """The wall time of 0 on the run's clock. It moves only if the wall clock has been set."""
+        origin = datetime.fromisoformat(status["timestamp"]) - timedelta(seconds=status["time_s"])
+        if self._origin is None or abs(origin - self._origin) > _CLOCK_STEP:
+            self._origin = origin
+        return self._origin.isoformat(timespec="milliseconds")
+
+    def _people(self, state: State) -> dict[str, int]:
+        """By place: those tracked there, or a sensor's headcount if that is more."""
+        seen = (position.space for position in state.positions.values() if position.occupant.tracked)
+        people = Counter(self._wholes.get(space, space) for space in seen)
+        for name, sensor in state.fusion.sensors.items():
+            for place in state.fusion.covers[name] if sensor.quantity == "headcount" else ():
+                people[place] = max(people[place], state.fusion.headcount(place))
+        return dict(+people)
+
+    def _ways_out(self, state: State, course: Course, plans: Iterable[Plan]) -> Event:
+        sent = Counter(plan.exit for plan in plans if plan.occupant.tracked)
+        return {
+            "stairs": [
+                {"stair": stair} | _worst(places, state, course)
+                for stair, places in sorted(self._stairs.items())
+            ],
+            "exits": [
+                {"exit": link.id, "people": sent[link.id]}
+                | _worst([link.id, self._wholes[indoor_end(link)]], state, course)
+                for link in self._exits
+            ],
+        }
+
+
+def _problem(status: Event) -> str | None:
+    if status["state"] == "running":
+        return None
+    if status["state"] == "deaf":
+        return "; ".join(["the service cannot hear its sensors", *status["faults"]])
+    return "the service has stopped"
+
+
+def _hazards(state: State, course: Course, carried: Iterable[Event]) -> list[Event]:
+    """In the order in which they came. Those whose beginning was not seen are first, with no time."""
+    in_force = {(place, kind) for kind in HAZARD_KINDS for place in state.conditions.of(kind)}
+    # A place that is closed for a hazard of the run before is shown with that hazard.
+    earlier = {(hazard["space"], hazard["kind"]) for hazard in carried}
+    stand_ins = {(place, "closed") for place, _ in earlier} - earlier
+    in_force = (in_force - stand_ins) | earlier
+    known = (pair for pair in course.hazards.items() if pair[0][0] in state.site.places)
+    spells = sorted(
+        (pair for pair in known if pair[0] not in stand_ins),
+        key=lambda pair: (pair[1].since_ms, pair[1].sensed_ms or 0, pair[0][::-1]),
+    )
+    return [
+        *(
+            {"place": place, "kind": kind, "since_s": None, "cleared_s": None}
+            for place, kind in sorted(in_force - course.hazards.keys())
+        ),
+        *(
+            {"place": place, "kind": kind, "since_s": seconds(spell.since_ms)}
+            | {
+                "cleared_s": None
+                if (place, kind) in in_force
+                else _seconds(spell.cleared_ms or state.time_ms)
+            }
+            for (place, kind), spell in spells
+        ),
+    ]
+
+
+def _worst(places: list[str], state: State, course: Course) -> Event:
+    """The state of a stair or an exit, and the places of it that are in that state."""
+    conditions = state.conditions
+    lost = [place for place in places if any(place in conditions.of(kind) for kind in HAZARD_KINDS)]
+    for name, found in (
+        ("lost", lost),
+        ("threatened", [place for place in places if place in course.threats]),
+        ("unknown", [place for place in places if place in conditions.unknown]),
+        ("warning", [place for place in places if place in conditions.warning]),
+    ):
+        if found:
+            return {"state": name, "at": found}
+    return {"state": "unmonitored" if conditions.monitored.isdisjoint(places) else "clear", "at": []}
+
+
+def _rescues(state: State, plans: dict[str, Plan], hazards: list[Event], course: Course) -> list[Event]:
+    """Each space that holds someone with no route, from the decision on: a notice comes a period later."""
+    by_place: defaultdict[str, list[Position]] = defaultdict(list)
+    for name, plan in plans.items():
+        if plan.cut_off:
+            by_place[state.site.place(state.positions[name].space)].append(state.positions[name])
+    lost_s = {place: _seconds(threat.lost_ms) for place, threat in course.threats.items()}
+    burning = [h for h in hazards if h["kind"] in ("fire", "smoke") and h["cleared_s"] is None]
+    lost_s |= {hazard["place"]: hazard["since_s"] or 0 for hazard in reversed(burning)}
+    caught = {hazard["place"] for hazard in burning}
+    rescues = []
+    for place, positions in by_place.items():
+        names = sorted(position.occupant.id for position in positions if position.occupant.tracked)
+        plan = plans[positions[0].occupant.id]
+        known = max(len(names), state.fusion.headcount(place))
+        since = (state.rescues.since_ms.get(position.occupant.id) for position in positions)
+        rescues.append(
+            {
+                "space": place,
+                "people": known or None,
+                "occupants": names[:_MOST_NAMED],
+                "step_free": sum(position.occupant.step_free for position in positions),
+                "since_s": _seconds(min((ms for ms in since if ms is not None), default=state.time_ms)),
+                "seen_s": seconds(max(position.time_ms for position in positions)) if names else None,
+                "in_hazard": place in caught,
+                "lost_s": lost_s.get(place),
+                "shelter": plan.shelter,
+                "refuge": plan.refuge and state.site.place(plan.refuge),
+                "access_point": plan.cut_off and plan.cut_off.access_point,
+                "hazards_between": plan.cut_off and plan.cut_off.hazards_between,
+            }
+        )
+    return sorted(rescues, key=_urgency)
+
+
+def _urgency(rescue: Event) -> tuple[object, ...]:
+    lost_s = inf if rescue["lost_s"] is None else rescue["lost_s"]
+    return not rescue["in_hazard"], lost_s, -rescue["step_free"], -(rescue["people"] or 0), rescue["space"]

@@ -1,0 +1,38 @@
+"""What the viewer and the control room share: the plan, its camera, and how a page is put together."""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Final
+
+import orjson
+
+from compliance.document.render import printable, templates
+
+_SHARED: Final = ("text.js", "plan.js", "camera.js", "ink.js", "scene.js", "gestures.js")
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    html: str
+    policy: str  # Its Content-Security-Policy, which lets only its own script run.
+
+
+def render_page(folder: str, scripts: Sequence[str], data: object, connect: str, **fields: object) -> Page:
+    """One file with everything in it, from `page.html` and the scripts in a folder of this package's parent.
+
+    `connect` is where its script may fetch from, in the words of a Content-Security-Policy.
+    """
+    here = Path(__file__).parent
+    paths = [*(here / name for name in _SHARED), *(here.parent / folder / name for name in scripts)]
+    script = "\n".join(path.read_text("utf-8") for path in paths)
+    digest = b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = (
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; "
+        f"connect-src {connect}; script-src 'sha256-{digest}'"
+    )
+    text = orjson.dumps(data).replace(b"<", b"\\u003c").decode()  # So that no name can end its element.
+    template = templates().get_template(f"{folder}/page.html")
+    return Page(printable(template.render(data=text, script=script, policy=policy, **fields)), policy)
