@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from buildings import load_building, load_occupants, load_policy, load_sensor_map
@@ -9,10 +10,11 @@ from buildings.names import quoted
 from buildings.progress import Progress, quiet
 from buildings.summary import unmonitored_spaces
 from compliance.gate.baseline import Baseline, load_baseline
-from compliance.gate.checks import Check, GateResult, Labels
-from compliance.gate.layout import Layout, layout_checks, occupant_checks, policy_check
+from compliance.gate.checks import GateCheck, GateResult, Labels
+from compliance.gate.layout import EgressAnalysis, layout_checks, occupant_checks, policy_check
 from compliance.gate.rules import rule_checks
-from compliance.gate.scenarios import Figures, Limits, simulate_against
+from compliance.gate.scenarios import Limits, rerun, simulate_against
+from compliance.gate.settings import detectors
 from compliance.rules import assess, load_pack
 from safecore import InputError
 
@@ -47,32 +49,34 @@ def gate_building(request: Request, progress: Progress = quiet) -> tuple[GateRes
     before = load_baseline(request.baseline) if request.baseline else None
     building = load_building(request.building)
     policy = load_policy(request.policy, building, need_reasons=False)
-    unmonitored = None
-    if request.sensor_map:
-        unmonitored = unmonitored_spaces(building, load_sensor_map(request.sensor_map, building))
-    layout, label = Layout(building), Labels(building)
+    sensors = load_sensor_map(request.sensor_map, building) if request.sensor_map else None
+    unmonitored = None if sensors is None else unmonitored_spaces(building, detectors(sensors))
+    analysis, label = EgressAnalysis(building), Labels(building)
     reasons = policy_check(policy, label)
-    way_out, *notes = layout_checks(layout, unmonitored)
+    way_out, *notes = layout_checks(analysis, unmonitored, request.strict)
     checks = [way_out, reasons, *notes]
     if request.occupants:
-        checks += occupant_checks(layout, load_occupants(request.occupants, building))
-    for pack in packs:
-        checks += rule_checks(assess(layout.site, pack, request.use), label)
-    figures: dict[str, Figures] = {}
+        checks += occupant_checks(analysis, load_occupants(request.occupants, building))
+    assessed = [assess(analysis.site, pack, request.use) for pack in packs]
+    for pack in assessed:
+        checks += rule_checks(pack, label)
+    now = Baseline(building, policy, unmonitored, sensors, figures={}, setups={})
+    reruns = {}
     for done, source in enumerate(dict.fromkeys(request.scenarios)):
         progress(f"Simulating {source}", done, len(request.scenarios))
         if reasons.status == "fail":
             summary = "Not run: the policy raises a threshold without a reason."
-            checks.append(Check(f"scenario: {source}", "Simulation", "not assessable", summary))
+            checks.append(GateCheck(f"scenario: {source}", "Simulation", "not assessable", summary))
             continue
         simulated = simulate_against(source, building, request.policy, request.limits)
-        if simulated.name in figures:
+        if simulated.name in reruns:
             raise InputError(f"{source}: two scenarios are named {quoted(simulated.name)}; rename one")
-        figures[simulated.name] = simulated.figures
+        now.figures[simulated.name], now.setups[simulated.name] = simulated.figures, simulated.setup
+        reruns[simulated.name] = partial(rerun, source)
         checks += simulated.checks
-    now = Baseline(building, policy, unmonitored, figures)
     if before:
         from compliance.gate.regressions import regressions
 
-        checks += regressions(before, now, layout)
-    return GateResult(building.name, tuple(checks), request.strict), now
+        checks += regressions(before, now, analysis, reruns)
+    caveats = tuple(pack.caveat for pack in assessed if pack.caveat)
+    return GateResult(building.name, tuple(checks), request.strict, caveats), now

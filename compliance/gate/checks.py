@@ -14,7 +14,7 @@ NAMES_IN_A_LINE: Final = 15
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class GateCheck:
     group: str
     name: str
     status: Status
@@ -26,10 +26,11 @@ class Check:
 @dataclass(frozen=True, slots=True)
 class GateResult:
     subject: str
-    checks: tuple[Check, ...]
+    checks: tuple[GateCheck, ...]
     strict: bool = False  # What is not assessable fails the gate.
+    caveats: tuple[str, ...] = ()  # What the verdict does not cover, shown beside it.
 
-    def fails(self, check: Check) -> bool:
+    def fails(self, check: GateCheck) -> bool:
         return check.status == "fail" or (self.strict and check.status == "not assessable")
 
     @property
@@ -41,7 +42,10 @@ class GateResult:
         counts = Counter(check.status for check in self.checks)
         words: dict[Status, str] = {"fail": "failed", "not assessable": "not assessable", "pass": "passed"}
         tally = ", ".join(f"{counts[status]:,} {word}" for status, word in words.items() if counts[status])
-        return f"Gate {'passed' if self.passed else 'failed'}. Checks: {tally or 'none'}."
+        verdict = f"Gate {'passed' if self.passed else 'failed'}. Checks: {tally or 'none'}."
+        unsettled = dict.fromkeys(check.name for check in self.checks if check.status == "not assessable")
+        doubts = [f"Not assessable: {'; '.join(unsettled)}."] if unsettled else []
+        return " ".join([verdict, *doubts, *self.caveats])
 
 
 class Labels:

@@ -1,27 +1,29 @@
 """The checks that every building gets."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, chain, islice, pairwise
 from typing import Final
 
 from audit.read.wording import count_text
 from compliance.egress.single_fire import SingleFires, single_fires
 from compliance.egress.ways import open_zones, shortest_ways
-from compliance.gate.checks import NAMES_IN_A_LINE, Check, Labels, Status, listed
+from compliance.gate.checks import NAMES_IN_A_LINE, GateCheck, Labels, Status, listed
 from safecore import Building, Occupant, Policy, Position, compile_site, untracked_positions
 
 GROUP: Final = "building"
 MOST_NAMES: Final = 2_000_000  # In all the lists of who is cut off, which can grow as the square.
 
 
-class Layout:
+class EgressAnalysis:
     """A building, and what is worked out once for all its checks."""
 
     def __init__(self, building: Building) -> None:
         self.building, self.site = building, compile_site(building)
         self.used = [position.space for position in untracked_positions(building)]
+
+    def wholes(self, spaces: Iterable[str]) -> list[str]:
+        return sorted(set(map(self.site.place, spaces)))
 
     @cached_property
     def fires(self) -> SingleFires:
@@ -66,28 +68,28 @@ class Layout:
         return found
 
 
-def layout_checks(layout: Layout, unmonitored: Collection[str] | None) -> Iterator[Check]:
+def layout_checks(
+    layout: EgressAnalysis, unmonitored: Collection[str] | None, strict: bool = False
+) -> Iterator[GateCheck]:
     label = Labels(layout.building)
-    trapped = sorted(layout.trapped)
+    trapped = layout.wholes(layout.trapped)
     summary = "Every space that people use has one."
     if trapped:
         summary = f"{count_text(len(trapped), 'space')} that people use cannot be left, even without a fire."
     if not layout.used:
         summary = "Nothing was checked: every space is a lift, excluded or marked as unoccupied."
     status: Status = "fail" if trapped else "pass" if layout.used else "not assessable"
-    yield Check(GROUP, "A way out", status, summary, [*map(label, trapped)], {"spaces": trapped})
-    check = _single_fires("Single points of failure", layout.fires, label, ("space", "spaces"))
-    if layout.fires.spans and any(space.part_of for space in layout.building.spaces):
-        check = replace(check, summary=f"{check.summary} Each part of a space that is cut off counts as one.")
-    yield check
-    if steps_only := sorted(layout.steps_only):
+    yield GateCheck(GROUP, "A way out", status, summary, [*map(label, trapped)], {"spaces": trapped})
+    wholes = [layout.site.place(position.space) for position in layout.fires.order]
+    yield _single_fires("Single points of failure", layout.fires, wholes, label, "space")
+    if steps_only := layout.wholes(layout.steps_only):
         summary = f"{count_text(len(steps_only), 'space')} can be left only by steps."
         details = [listed(map(label, steps_only), len(steps_only))]
-        yield Check(GROUP, "Step-free ways out", "note", summary, details, {"spaces": steps_only})
-    yield _monitoring(layout, unmonitored, label)
+        yield GateCheck(GROUP, "Step-free ways out", "note", summary, details, {"spaces": steps_only})
+    yield _monitoring(layout, unmonitored, label, strict)
 
 
-def occupant_checks(layout: Layout, positions: Iterable[Position]) -> Iterator[Check]:
+def occupant_checks(layout: EgressAnalysis, positions: Iterable[Position]) -> Iterator[GateCheck]:
     """The same questions about named people, each where they were first seen."""
     label = Labels(layout.building)
     first = {position.occupant.id: position for position in sorted(positions, key=lambda p: -p.time_ms)}
@@ -101,46 +103,60 @@ def occupant_checks(layout: Layout, positions: Iterable[Position]) -> Iterator[C
         for p in trapped
     ]
     data = {"occupants": [position.occupant.id for position in trapped]}
-    yield Check(GROUP, "A way out for each occupant", "fail" if trapped else "pass", summary, details, data)
-    yield _single_fires("Occupants cut off by one fire", fires, label, ("occupant", "occupants"))
-
-
-def _single_fires(name: str, fires: SingleFires, label: Labels, noun: tuple[str, str]) -> Check:
-    worst_first = fires.worst_first()
-    if not worst_first:
-        return Check(GROUP, name, "note", f"No single fire cuts off any {noun[0]}.", data={"fires": []})
-    counts = [fires.count(fire) for fire in worst_first]
-    most = None if sum(counts) <= MOST_NAMES else max(MOST_NAMES // len(counts), NAMES_IN_A_LINE)
-    entries, details = [], []
-    for fire, count in zip(worst_first, counts, strict=True):
-        names = sorted(position.occupant.id for position in islice(fires.cut_off(fire), most))
-        entries.append({"fire": fire, "count": count, "cut_off": names})
-        shown = listed(map(label, names) if noun[0] == "space" else names, count)
-        details.append(f"A fire in {label(fire)} cuts off {count_text(count, *noun)}: {shown}")
-    summary = (
-        f"{count_text(len(counts), 'space')} where one fire cuts people off; "
-        f"the worst cuts off {counts[0]:,} of {count_text(len(fires.order), *noun)}."
+    yield GateCheck(
+        GROUP, "A way out for each occupant", "fail" if trapped else "pass", summary, details, data
     )
-    return Check(GROUP, name, "note", summary, details, {"fires": entries})
+    people = [position.occupant.id for position in fires.order]
+    yield _single_fires("Occupants cut off by one fire", fires, people, label, "occupant")
 
 
-def _monitoring(layout: Layout, unmonitored: Collection[str] | None, label: Labels) -> Check:
+def _single_fires(name: str, fires: SingleFires, named: list[str], label: Labels, noun: str) -> GateCheck:
+    """`named` follows `fires.order`. The parts of a space have one name, and count once."""
+    if not fires.spans:
+        return GateCheck(GROUP, name, "note", f"No single fire cuts off any {noun}.", data={"fires": []})
+    most = None
+    if sum(map(fires.count, fires.spans)) > MOST_NAMES:
+        most = max(MOST_NAMES // len(fires.spans), NAMES_IN_A_LINE)
+    changes_before = [0, *accumulate(one != other for one, other in pairwise(named))]
+    found = []
+    for fire, spans in fires.spans.items():
+        names = sorted({named[at] for at in islice(chain.from_iterable(spans), most)})
+        runs = sum(changes_before[span[-1]] - changes_before[span[0]] + 1 for span in spans)
+        found.append((runs if most else len(names), fire, names))
+    found.sort(key=lambda entry: (-entry[0], entry[1]))
+    details = [
+        f"A fire in {label(fire)} cuts off {count_text(count, noun)}: "
+        + listed(map(label, names) if noun == "space" else names, count)
+        for count, fire, names in found
+    ]
+    summary = (
+        f"{count_text(len(found), 'space')} where one fire cuts people off; "
+        f"the worst cuts off {found[0][0]:,} of {count_text(len(set(named)), noun)}."
+    )
+    entries = [{"fire": fire, "count": count, "cut_off": names} for count, fire, names in found]
+    return GateCheck(GROUP, name, "note", summary, details, {"fires": entries})
+
+
+def _monitoring(
+    layout: EgressAnalysis, unmonitored: Collection[str] | None, label: Labels, strict: bool
+) -> GateCheck:
     name = "Unmonitored escape routes"
     if unmonitored is None:
-        return Check(GROUP, name, "note", "Not checked: no sensor map was given (--map).")
+        return GateCheck(GROUP, name, "note", "Not checked: no sensor map was given (--map).")
     blind = sorted(layout.escape_routes.intersection(unmonitored), key=lambda s: (-layout.fires.count(s), s))
     details = [
         label(space) + (", a single point of failure" if space in layout.fires.spans else "")
         for space in blind
     ]
     routes = count_text(len(layout.escape_routes), "space")
-    summary = f"No fire or smoke sensor covers {len(blind):,} of the {routes} on escape routes."
+    summary = f"No fire or smoke detector covers {len(blind):,} of the {routes} on escape routes."
     if not blind:
-        summary = f"None: every space on an escape route has a sensor ({len(layout.escape_routes):,})."
-    return Check(GROUP, name, "note", summary, details, {"spaces": blind})
+        summary = f"None: every space on an escape route has a detector ({len(layout.escape_routes):,})."
+    status: Status = "pass" if not blind else "fail" if strict else "note"
+    return GateCheck(GROUP, name, status, summary, details, {"spaces": blind})
 
 
-def policy_check(policy: Policy, label: Labels, group: str = GROUP) -> Check:
+def policy_check(policy: Policy, label: Labels, group: str = GROUP) -> GateCheck:
     raised = [(place, levels.reason.strip()) for place, levels in policy.raised_thresholds()]
     unexplained = sum(not reason for _, reason in raised)
     summary = f"The policy {policy.name} raises no threshold."
@@ -155,4 +171,4 @@ def policy_check(policy: Policy, label: Labels, group: str = GROUP) -> Check:
         for place, reason in sorted(raised, key=lambda pair: bool(pair[1]))
     ]
     data = {"raised": [{"place": place, "reason": reason} for place, reason in raised]}
-    return Check(group, "Raised thresholds", "fail" if unexplained else "pass", summary, details, data)
+    return GateCheck(group, "Raised thresholds", "fail" if unexplained else "pass", summary, details, data)

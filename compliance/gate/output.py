@@ -4,26 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import fields
 from itertools import groupby
-from pathlib import Path
 from textwrap import wrap
 from typing import Final
 
-from audit import overwriting
-from compliance.gate.checks import Check, GateResult, Status
+from compliance.gate.checks import GateCheck, GateResult, Status
 
 _MARKS: Final[dict[Status, str]] = {"pass": "✅", "fail": "❌", "not assessable": "❔", "note": "ℹ️"}
 _LINES_SHOWN: Final[dict[Status, int]] = {"pass": 5, "fail": 40, "not assessable": 5, "note": 5}
 _WIDTH: Final = 110
-_OWN_OUTPUT: Final = rb'(## \S+ |<\?xml.{,500}<testsuite [^>]*name=")safecore gate: '
 _LONGEST_LINE: Final = 2_000
 # A line break in a name could pass for a line of the gate's own, or for a command to the CI server.
 _UNPRINTABLE: Final = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _MARKUP: Final = re.compile(r"[\\`*_\[\]<>|~&#$@!]|(?<=www)\.|:(?=\S)|^[-+=]|(?<=\d)[.)](?= )")
-
-
-def refuse_to_overwrite(path: Path) -> None:
-    """Only the gate's own earlier JUnit or Markdown may be replaced."""
-    overwriting.refuse_to_overwrite(path, _OWN_OUTPUT)
 
 
 def _line(text: str) -> str:
@@ -31,7 +23,7 @@ def _line(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def _shown(check: Check, times: int = 1) -> list[str]:
+def _shown(check: GateCheck, times: int = 1) -> list[str]:
     most = _LINES_SHOWN[check.status] * times
     rest = len(check.details) - most
     return [*check.details[:most], *([f"and {rest:,} more (--json has them all)"] if rest > 0 else [])]
@@ -61,7 +53,7 @@ def to_text(result: GateResult) -> Iterator[str]:
             for detail in _shown(check):
                 yield from _wrapped("        - ", detail, 10)
     yield ""
-    yield result.headline
+    yield from _wrapped("", result.headline, 0)
 
 
 def to_markdown(result: GateResult) -> str:
@@ -69,7 +61,7 @@ def to_markdown(result: GateResult) -> str:
         return _MARKUP.sub(r"\\\g<0>", _line(words))
 
     lines = [f"## {_MARKS['pass' if result.passed else 'fail']} safecore gate: {text(result.subject)}", ""]
-    lines += [result.headline, ""]
+    lines += [text(result.headline), ""]
     for check in filter(result.fails, result.checks):
         lines += [
             f"### {_MARKS['fail']} {text(check.name)} ({text(check.group)})",
@@ -102,7 +94,7 @@ def to_junit(result: GateResult) -> str:
     """A note judges nothing, so it is skipped rather than passed."""
     from specs.junit import Case, junit_xml
 
-    def case(check: Check) -> Case:
+    def case(check: GateCheck) -> Case:
         said = "\n".join(map(_line, (check.summary, *check.details)))
         if result.fails(check):
             return Case(check.group, check.name, failure=said)
@@ -114,4 +106,4 @@ def to_junit(result: GateResult) -> str:
 
 def to_json(result: GateResult) -> dict[str, object]:
     checks = [{field.name: getattr(check, field.name) for field in fields(check)} for check in result.checks]
-    return {"subject": result.subject, "passed": result.passed, "checks": checks}
+    return {"subject": result.subject, "passed": result.passed, "caveats": result.caveats, "checks": checks}

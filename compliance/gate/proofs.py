@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from compliance.gate.checks import Check, GateResult, Status
+from compliance.gate.checks import GateCheck, GateResult, Status
 from safecore import InputError
 from specs import REQUIREMENTS, Proof, load_proof, source_digest
 
@@ -42,5 +42,5 @@ def gate_proof(proof: Proof) -> GateResult:
         summary = f"{requirement.text} Checks passed: {passed}."
         if verdict == "not run":
             summary = f"Not run in full. {summary}"
-        checks.append(Check("proofs", requirement.id, status, summary, details, data))
+        checks.append(GateCheck("proofs", requirement.id, status, summary, details, data))
     return GateResult(f"the core, source {proof.source_digest[:12]}", tuple(checks))

@@ -1,114 +1,85 @@
-"""Everything that is worse than in a baseline."""
+"""Everything that is worse than the baseline, or that differs and cannot be shown to be harmless."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
 from typing import Final
 
 import numpy as np
 
 from audit.read.wording import count_text
-from compliance.egress.ways import open_zones
 from compliance.gate.baseline import Baseline
-from compliance.gate.checks import NAMES_IN_A_LINE, Check, Labels, listed
-from compliance.gate.layout import Layout
-from compliance.gate.scenarios import Figures
-from safecore import MICRO, OUTDOORS, Building, Policy, Thresholds
+from compliance.gate.checks import NAMES_IN_A_LINE, GateCheck, listed
+from compliance.gate.comparison import GROUP, Comparison, Worse, compared, listing, not_compared
+from compliance.gate.fabric import TOLERANCE_MM, LinkChanges, SpaceChanges
+from compliance.gate.layout import EgressAnalysis
+from compliance.gate.scenarios import Figures, same_layout
+from compliance.gate.settings import detectors, policy_changes, sensor_changes, wide_zone, zone
+from safecore import Building, InputError, Policy
 
-GROUP: Final = "baseline"
-TOLERANCE_MM: Final = 100  # Importing a model again may move a length by rounding.
+Rerun = Callable[[Building, Policy], Figures]  # Simulates one scenario in another building.
+# How far a later method may move a clearance time, as a share of it.
+_METHOD_DRIFT: Final = 0.25
 
 
-def regressions(before: Baseline, now: Baseline, layout: Layout) -> Iterator[Check]:
-    old = Layout(before.building)
-    label = Labels(before.building, now.building)
+def regressions(
+    before: Baseline, now: Baseline, analysis: EgressAnalysis, reruns: Mapping[str, Rerun]
+) -> Iterator[GateCheck]:
+    before = before.in_the_names_of(now)
+    both = Comparison(EgressAnalysis(before.building), analysis, before.format == 1)
+    yield from _building(both)
+    policy = [*policy_changes(before.policy, now.policy, both.label)]
+    yield compared("Policy", "It is no less cautious.", "It is less cautious, or routes otherwise.", policy)
+    if before.unmonitored is not None:
+        yield _sensors(before, now, both)
+    for name in before.figures:
+        if (now_named := _now_named(name, before, now)) is None:
+            yield not_compared(f"Scenario {name}", "The baseline has this scenario. Give it with --scenario")
+        elif name in before.setups:
+            yield _scenario(name, now_named, before, now, both, reruns[now_named])
+        else:
+            yield _scenario_of_first_format(name, now_named, before, now, both, reruns[now_named])
 
-    def spaces(name: str, same: str, worse: str, found: set[str]) -> Check:
-        return _compared(
-            name, same, f"{count_text(len(found), 'space')} {worse}", [*map(label, sorted(found))], found
-        )
 
-    yield _links(old, layout, label)
-    yield spaces(
-        "Ways out", "No space has lost its way out.", "can no longer be left.", layout.trapped - old.trapped
+def _building(both: Comparison) -> Iterator[GateCheck]:
+    old, new = both.old, both.new
+    links, spaces = LinkChanges(both), SpaceChanges(both)
+    narrowed = [*links.closed_or_narrowed()]
+    worse = f"{count_text(len({line for _, line in narrowed}), 'link')} closed or narrowed."
+    yield listing("Links", "None was closed or narrowed.", worse, narrowed)
+    yield listing(
+        "Load on the exits",
+        "No space has changed its size or use, or holds more people.",
+        "The same exits may have to take more people.",
+        spaces.loaded(),
     )
-    yield _single_fires(old, layout, label)
-    yield _lengths(old, layout, label)
-    lost = (layout.steps_only & old.way_out_mm.keys()) - old.steps_only
-    yield spaces("Step-free ways out", "None was lost.", "can now be left only by steps.", lost)
-    dropped = (set(old.used) - set(layout.used)) & {space.id for space in now.building.walkable_spaces()}
-    yield spaces(
-        "Spaces checked", "None was dropped.", "can no longer fail: now excluded or unoccupied.", dropped
-    )
-    yield _protection(before.building, now.building, label)
-    yield _thresholds(before.policy, now.policy, label)
-    if before.unmonitored is not None and now.unmonitored is None:
-        yield _not_run("Sensors", "The baseline has a sensor map. Give it with --map")
-    elif before.unmonitored is not None and now.unmonitored is not None:
-        blind = set(now.unmonitored)
-        lost = (blind & old.site.places.keys()) - set(before.unmonitored)
-        lost |= (blind & layout.escape_routes) - (set(before.unmonitored) & old.escape_routes)
-        yield spaces(
-            "Sensors", "No cover was lost.", "lost a sensor or joined an escape route without one.", lost
-        )
-    for name, figures in before.scenarios.items():
-        yield _scenario(f"Scenario {name}", figures, now.scenarios.get(name))
-
-
-def _compared(
-    name: str, same: str, worse: str, details: Sequence[str], spaces: set[str] | None = None
-) -> Check:
-    data = {} if spaces is None else {"spaces": sorted(spaces)}
-    return Check(GROUP, name, "fail" if details else "pass", worse if details else same, details, data)
-
-
-def _not_run(name: str, cure: str) -> Check:
-    """Leaving out an option must not be a way past the baseline."""
-    return Check(GROUP, name, "fail", f"Not compared. {cure}, or save the baseline again.")
-
-
-def _passages(layout: Layout) -> dict[tuple[str, str], dict[str, int]]:
-    """The open links from one space to another, with their widths. Renaming a link changes nothing."""
-    found: dict[tuple[str, str], dict[str, int]] = {}
-    for graph, usable in open_zones(layout.site):
-        for arc in filter(usable.__getitem__, range(len(usable))):
-            ends = graph.ids[graph.tail[arc]], graph.ids[graph.head[arc]]
-            found.setdefault(ends, {})[graph.link_ids[arc]] = graph.width_mm[arc]
-    return found
-
-
-def _links(old: Layout, new: Layout, label: Labels) -> Check:
-    passages = _passages(new)
-    links = {link.id: link for link in new.building.links}
-    spaces = {OUTDOORS, *(space.id for space in new.building.walkable_spaces())}
-    lines: dict[str, str] = {}
-    affected: set[str] = set()
-    for ends, widths in _passages(old).items():
-        left = passages.get(ends, {})
-        if not spaces.issuperset(ends) or (
-            len(left) >= len(widths) and sum(left.values()) >= sum(widths.values())
-        ):
-            continue
-        affected.update(ends)
-        for name, width_mm in widths.items():
-            if name in left:
-                change = f"is narrowed from {width_mm / 1000:g} m to {left[name] / 1000:g} m"
-            elif name not in links:
-                change = "is gone"
-            else:
-                change = "is locked" if links[name].locked else "can no longer be taken that way"
-            if left.get(name, 0) < width_mm:
-                lines.setdefault(name, f"{label(name)}, from {label(ends[0])} to {label(ends[1])}, {change}")
-    worse = f"{count_text(len(lines), 'link')} closed or narrowed."
-    return _compared(
-        "Links", "None was closed or narrowed.", worse, sorted(lines.values()), affected - {OUTDOORS}
+    trapped = new.wholes(new.trapped - old.trapped)
+    worse = f"{count_text(len(trapped), 'space')} can no longer be left."
+    yield compared("Ways out", "No space has lost its way out.", worse, [*map(both.label, trapped)], trapped)
+    yield _single_fires(both)
+    longer = chain(_longer_ways(both), links.lengthened())
+    yield listing("Distance to outdoors", "No way out is longer.", "A way out is longer.", longer)
+    lost = new.wholes((new.steps_only & old.way_out_mm.keys()) - old.steps_only)
+    steps = [(space, f"{both.label(space)} can now be left only by steps") for space in lost]
+    yield listing("Step-free ways out", "None was lost.", "One was lost.", [*steps, *links.made_steeper()])
+    yield listing("Spaces checked", "None was dropped.", "Some can no longer fail.", spaces.dropped())
+    yield listing(
+        "Protection",
+        "No door, fire rating, refuge or sprinkler was lost.",
+        "There is less against fire and smoke.",
+        chain(links.less_protective(), links.opened_to_smoke(), spaces.less_protected()),
     )
 
 
-def _single_fires(old: Layout, new: Layout, label: Labels) -> Check:
+def _single_fires(both: Comparison) -> GateCheck:
     """Each pair of a fire and a space that it cuts off. There can be millions, so numpy compares them."""
+    old, new, label = both.old, both.new, both.label
     index = {position.space: number for number, position in enumerate(old.fires.order)}
     names = [position.space for position in new.fires.order]
     was_at = np.array([index.get(name, -1) for name in names], np.int32)
     had_a_way = np.array([name not in old.trapped for name in names], bool)
+    wholes, whole_at = np.unique([new.site.place(name) for name in names], return_inverse=True)
     affected = np.zeros(len(names), bool)
     found = []
     for fire, spans in new.fires.spans.items():
@@ -118,66 +89,109 @@ def _single_fires(old: Layout, new: Layout, label: Labels) -> Check:
         outside = np.searchsorted(edges, was_at[at], side="right") & 1 == 0
         if len(fresh := at[outside & had_a_way[at]]):
             affected[fresh] = True
-            shown = listed((label(names[number]) for number in fresh[:NAMES_IN_A_LINE]), len(fresh))
+            lost = np.unique(whole_at[fresh])
+            shown = listed((label(str(wholes[number])) for number in lost[:NAMES_IN_A_LINE]), len(lost))
             found.append((-len(fresh), f"A fire in {label(fire)} would now also cut off {shown}"))
-    spaces = {names[number] for number in np.flatnonzero(affected)}
+    spaces = set(wholes[whole_at[affected]].tolist())
     worse = f"One fire can cut off {count_text(len(spaces), 'space')} that the same fire could not before."
     details = [line for _, line in sorted(found)]
     if len(spaces) > NAMES_IN_A_LINE:
         details += [f"Affected: {label(space)}" for space in sorted(spaces)]
-    return _compared("Single fires", "No fire cuts off more than before.", worse, details, spaces)
+    return compared("Single fires", "No fire cuts off more than before.", worse, details, spaces)
 
 
-def _lengths(old: Layout, new: Layout, label: Labels) -> Check:
-    was, now = old.way_out_mm, new.way_out_mm
-    longer = {space for space in was.keys() & now.keys() if now[space] > was[space] + TOLERANCE_MM}
-    details = [
-        f"{label(space)}: {now[space] / 1000:,.1f} m, was {was[space] / 1000:,.1f} m"
-        for space in sorted(longer, key=lambda space: (was[space] - now[space], space))
+def _longer_ways(both: Comparison) -> Iterator[Worse]:
+    was, now = both.old.way_out_mm, both.new.way_out_mm
+    longer = (space for space in was.keys() & now.keys() if now[space] > was[space] + TOLERANCE_MM)
+    for space in sorted(longer, key=lambda space: (was[space] - now[space], space)):
+        yield space, f"{both.label(space)}: {now[space] / 1000:,.1f} m, was {was[space] / 1000:,.1f} m"
+
+
+def _sensors(before: Baseline, now: Baseline, both: Comparison) -> GateCheck:
+    if now.sensors is None:
+        return not_compared("Sensors", "The baseline has a sensor map. Give it with --map")
+    label, site = both.label, both.new.site
+    blind, was_blind = set(now.unmonitored or ()), set(before.unmonitored or ())
+    lost = (blind & both.old.site.places.keys()) - was_blind
+    joined = (blind & both.new.escape_routes) - both.old.escape_routes - lost
+    changes = [
+        (space, f"{label(space)} is now on an escape route, with no detector") for space in sorted(joined)
     ]
-    worse = f"The shortest way out is longer from {count_text(len(longer), 'space')}."
-    return _compared("Distance to outdoors", "No way out is longer.", worse, details, longer)
+    same, worse = "No cover was lost.", "Less can be detected, or located."
+    if before.sensors is not None:
+        return listing("Sensors", same, worse, [*sensor_changes(before.sensors, now.sensors, both), *changes])
+
+    # Format 1 says only which spaces had a sensor. A fire zone keeps to one floor, except in a stair.
+    changes += [(space, f"{label(space)} has lost its last detector") for space in sorted(lost)]
+    floors = {space.whole: space.floor for space in now.building.spaces if space.kind != "stair"}
+    zones = {sensor: covered for sensor in detectors(now.sensors) if len(covered := zone(sensor, site)) > 1}
+    for sensor, covered in zones.items():
+        if len({floors[space] for space in covered & floors.keys()}) > 1 or len(now.sensors) == 1:
+            changes.append(("", wide_zone(sensor, covered, label)))
+    same = "Every space that had a sensor has a detector. The baseline does not record their kinds."
+    check = listing("Sensors", same, worse, changes)
+    if zones and not changes:
+        doubt = "The baseline does not record whether these zones were as large. Save it again."
+        lines = [wide_zone(sensor, covered, label) for sensor, covered in zones.items()]
+        return replace(check, status="not assessable", summary=doubt, details=lines)
+    return check
 
 
-def _protection(before: Building, now: Building, label: Labels) -> Check:
-    lost = {space.id for space in before.spaces if space.refuge} - {s.id for s in now.spaces if s.refuge}
-    details = [f"{label(space)} is no longer a refuge" for space in sorted(lost)]
-    if before.sprinklered and not now.sprinklered:
-        details.append("The building is no longer sprinklered")
-    return _compared("Refuges and sprinklers", "None was lost.", "Some were lost.", details, lost)
+def _now_named(name: str, before: Baseline, now: Baseline) -> str | None:
+    if name in now.figures:
+        return name
+    fresh = [other for other in now.figures if other not in before.figures]
+    if name in before.setups:
+        fresh = [other for other in fresh if now.setups[other].facts == before.setups[name].facts]
+    return next(iter(fresh), None) if name in before.setups or len(before.figures) == 1 else None
 
 
-def _thresholds(before: Policy, now: Policy, label: Labels) -> Check:
-    old, new = dict(before.place_thresholds), dict(now.place_thresholds)
-
-    def higher(where: str, was: Thresholds, levels: Thresholds) -> Iterator[str]:
-        for level in ("fire_on", "fire_off", "smoke_on", "smoke_off"):
-            if (value := getattr(levels, level)) > getattr(was, level):
-                yield f"{where}: {level} is {value / MICRO:g}, was {getattr(was, level) / MICRO:g}"
-
-    details = [*higher("Everywhere", before.thresholds, now.thresholds)]
-    for place in sorted(old.keys() | new.keys()):
-        details += higher(label(place), old.get(place, before.thresholds), new.get(place, now.thresholds))
-    if now.hold_ms < before.hold_ms:
-        details.append(f"A hazard clears after {now.hold_ms / 1000:g} s, was {before.hold_ms / 1000:g} s")
-    for what, was_ms, now_ms in (
-        ("A cycle runs every", before.period_ms, now.period_ms),
-        ("A sensor counts as silent after", before.silence_ms, now.silence_ms),
-    ):
-        if now_ms > was_ms:
-            details.append(f"{what} {now_ms / 1000:g} s, was {was_ms / 1000:g} s")
-    return _compared("Policy", "It is no less cautious.", "It is less cautious.", details)
+def _scenario(
+    name: str, now_named: str, before: Baseline, now: Baseline, both: Comparison, rerun: Rerun
+) -> GateCheck:
+    title, was, setup = f"Scenario {name}", before.setups[name], now.setups[now_named]
+    changes = [f"Was {fact}" for fact in Counter(was.facts) - Counter(setup.facts)]
+    changes += [f"Now {fact}" for fact in Counter(setup.facts) - Counter(was.facts)]
+    changes += policy_changes(was.policy, setup.policy, both.label)
+    changes += dict.fromkeys(line for _, line in sensor_changes(was.sensors, setup.sensors, both))
+    if changes:
+        return compared(title, "", "It is not the scenario that was accepted, so it shows nothing.", changes)
+    if same_layout(before.building, now.building) and was.policy == setup.policy:
+        return compared(title, "It is the accepted scenario, in the accepted building.", "", [])
+    return _against_rerun(title, now.figures[now_named], rerun, before.building, was.policy)
 
 
-def _scenario(name: str, was: Figures, now: Figures | None) -> Check:
-    if now is None:
-        return _not_run(name, "The baseline has this scenario. Give it with --scenario")
-    details = []
-    if now.left_inside > was.left_inside:
-        details.append(f"{now.left_inside:,} left inside, was {was.left_inside:,}")
-    if now.exposed > was.exposed:
-        details.append(f"{now.exposed:,} exposed, was {was.exposed:,}")
-    # Getting more people out may take longer, and is not worse.
-    if now.clearance_s > was.clearance_s and now.left_inside >= was.left_inside:
-        details.append(f"The last is out after {now.clearance_s:,.1f} s, was {was.clearance_s:,.1f} s")
-    return _compared(name, "It goes no worse.", "It goes worse.", details)
+def _against_rerun(title: str, now: Figures, rerun: Rerun, building: Building, policy: Policy) -> GateCheck:
+    """Stored figures may be of an earlier method, so the accepted building is simulated afresh."""
+    try:
+        worse = [*now.worse_than(rerun(building, policy))]
+    except InputError as error:
+        return compared(title, "", "It cannot be run in the accepted building.", [str(error)])
+    return compared(title, "It goes no worse than in the accepted building.", "It goes worse.", worse)
+
+
+def _scenario_of_first_format(
+    name: str, now_named: str, before: Baseline, now: Baseline, both: Comparison, rerun: Rerun
+) -> GateCheck:
+    """Only its figures were kept, and an earlier method gave them."""
+    title, stored, figures = f"Scenario {name}", before.figures[name], now.figures[now_named]
+    if not same_layout(before.building, now.building):
+        check = _against_rerun(title, figures, rerun, before.building, now.setups[now_named].policy)
+        if check.status == "fail":
+            return check
+        figures = rerun(before.building, now.setups[now_named].policy)
+    times = (
+        f"The last is out after {figures.clearance_s:,.1f} s; release 0.1.0 gave {stored.clearance_s:,.1f} s"
+    )
+    changes = [*figures.worse_than(stored.model_copy(update={"clearance_s": figures.clearance_s}))]
+    if abs(figures.clearance_s - stored.clearance_s) > _METHOD_DRIFT * stored.clearance_s:
+        changes.append(times)
+    if changes:
+        worse = "Its figures are too far from the baseline's to be of the same scenario. Save it again."
+        return compared(title, "", worse, changes)
+    if figures.clearance_s == stored.clearance_s:
+        return compared(title, "Its figures are the baseline's, which does not record the set-up.", "", [])
+    doubt = (
+        "The baseline's figures are of an earlier method, and it does not record the set-up. Save it again."
+    )
+    return GateCheck(GROUP, title, "not assessable", doubt, [times])

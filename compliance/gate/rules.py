@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from math import inf
 
-from compliance.gate.checks import Check, Labels
+from compliance.gate.checks import GateCheck, Labels, Status
 from compliance.rules import Measurement, PackResult, Range
 
 
-def rule_checks(pack: PackResult, label: Labels) -> Iterator[Check]:
+def rule_checks(pack: PackResult, label: Labels) -> Iterator[GateCheck]:
     group = f"rules: {pack.name}"
-    yield Check(group, "Scope", "note", f"{pack.title}. {pack.scope}".strip())
+    yield GateCheck(group, "Scope", "note", f"{pack.title}. {pack.scope}".strip())
+    if pack.left_out:
+        summary = (
+            f"The pack does not check these, so the gate says nothing of them: {'; '.join(pack.left_out)}."
+        )
+        yield GateCheck(group, "Left out", "note", summary, data={"left_out": pack.left_out})
     for rule in pack.rules:
         summary = rule.tally.capitalize() + "."
         if rule.verdict == "pass" and rule.governing:
@@ -24,7 +29,8 @@ def rule_checks(pack: PackResult, label: Labels) -> Iterator[Check]:
             "method": rule.method,
             "measurements": [*map(_as_data, rule.measurements)],
         }
-        yield Check(group, rule.title, rule.verdict, summary, details, data)
+        status: Status = "note" if rule.verdict == "not applicable" else rule.verdict
+        yield GateCheck(group, rule.title, status, summary, details, data)
 
 
 def described(measurement: Measurement, label: Labels) -> str:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import inf
+from math import ceil, inf
 from typing import Final, Literal
 
-Verdict = Literal["pass", "fail", "not assessable"]
+Verdict = Literal["pass", "fail", "not assessable", "not applicable"]
 WORST_FIRST: Final[tuple[Verdict, ...]] = ("fail", "not assessable", "pass")
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     """Where nothing was judged, nothing has passed."""
-    return min(verdicts, key=WORST_FIRST.index, default="not assessable")
+    return min(filter(WORST_FIRST.__contains__, verdicts), key=WORST_FIRST.index, default="not assessable")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,12 +19,31 @@ class Range:
     low: float
     high: float  # Infinite where nothing bounds it.
 
+    def __add__(self, other: "Range") -> "Range":
+        return Range(self.low + other.low, self.high + other.high)
+
+    def whole(self) -> "Range":
+        """Rounded up, as people are."""
+        return Range(*(end if end == inf else ceil(round(end, 6)) for end in (self.low, self.high)))
+
     def text(self, unit: tuple[str, str]) -> str:
         """With its unit, given as singular and plural."""
         low, high = (f"{round(value, 3):,.10g}" for value in (self.low, self.high))
         if self.high == inf:
             return f"{low} or more {unit[1]}" if self.low else "unknown"
         return f"{low if low == high else f'{low} to {high}'} {unit[high != '1']}"
+
+
+UNKNOWN: Final = Range(0, inf)
+
+
+def exactly(value: float) -> Range:
+    return Range(value, value)
+
+
+def spanning(values: Iterable[float]) -> Range:
+    listed = list(values)
+    return Range(min(listed), max(listed))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +66,8 @@ class Measurement:
     def limit(self) -> str:
         if self.bound is None or (self.bound.high == inf and not self.bound.low):
             return "unknown"
-        return f"{'at most' if self.at_most else 'at least'} {self.bound.text(self.unit)}"
+        bound = exactly(self.bound.low) if self.bound.high == inf else self.bound
+        return f"{'at most' if self.at_most else 'at least'} {bound.text(self.unit)}"
 
     @property
     def margin(self) -> float:
@@ -66,9 +86,12 @@ class RuleResult:
     confirmed: bool  # Someone compared the limit with the regulation's own text.
     method: str  # How the value is measured.
     measurements: tuple[Measurement, ...]  # The worst first. It is empty if the rule applies to nothing.
+    conditional: bool = False  # A sound building may have nothing that it applies to, such as a stair.
 
     @property
     def verdict(self) -> Verdict:
+        if self.conditional and not self.measurements:
+            return "not applicable"
         return worst(measurement.verdict for measurement in self.measurements)
 
     @property
@@ -81,15 +104,26 @@ class RuleResult:
         """Such as `2 fail, 40 pass`."""
         verdicts = [measurement.verdict for measurement in self.measurements]
         counts = (f"{verdicts.count(verdict):,} {verdict}" for verdict in WORST_FIRST if verdict in verdicts)
-        return ", ".join(counts) or "nothing to measure"
+        return ", ".join(counts) or (
+            "nothing that it applies to" if self.conditional else "nothing to measure"
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class PackResult:
     name: str
     title: str
-    scope: str  # What the pack covers and leaves out, and what was assumed of the building.
+    scope: str  # What the pack covers, and what was assumed of the building.
     rules: tuple[RuleResult, ...]
+    left_out: tuple[str, ...] = ()  # Rules of the regulation that the pack does not check.
+
+    @property
+    def caveat(self) -> str:
+        """What belongs beside its verdict."""
+        said = [f"The pack {self.name} leaves out: {'; '.join(self.left_out)}."] if self.left_out else []
+        if not all(rule.confirmed for rule in self.rules):
+            said.append(f"Limits of the pack {self.name} are unconfirmed.")
+        return " ".join(said)
 
     @property
     def verdict(self) -> Verdict:

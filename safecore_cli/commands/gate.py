@@ -41,7 +41,10 @@ def gate(
         Path | None, _option("--baseline", "FILE", "Fail on anything worse than this.")
     ] = None,
     new_baseline: Annotated[Path | None, _option("--save-baseline", "FILE", "Save a baseline.")] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on what is not assessable, too.")] = False,
+    strict: Annotated[
+        bool,
+        typer.Option("--strict", help="Fail on unmonitored escape routes and on what is not assessable."),
+    ] = False,
     proof: Annotated[
         Path | None, _option("--proof", "FILE", "Gate on saved `safecore prove -o` results.")
     ] = None,
@@ -56,6 +59,7 @@ def gate(
     """
     from dataclasses import replace
 
+    from audit.overwriting import check_output, write_output
     from compliance.gate import output
 
     inputs = [building, policy, map_path, occupants, *(rules or ()), *(scenarios or ()), proof]
@@ -67,7 +71,7 @@ def gate(
             fail(f"{target} is named twice, and writing it would overwrite the other; choose another name")
         taken.update([target.resolve()] if target else [])
     for target in filter(None, (junit, markdown)):
-        output.refuse_to_overwrite(target)
+        check_output(target, "gate")
     settings = (policy, map_path, occupants, rules, use, scenarios, clearance_s, exposed)
     if building is None and any(setting is not None for setting in (*settings, baseline, new_baseline)):
         fail("these options are about a building; name one: safecore gate BUILDING ...")
@@ -91,8 +95,7 @@ def gate(
 
     for path, write in ((junit, output.to_junit), (markdown, output.to_markdown)):
         if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(write(result), encoding="utf-8")
+            write_output(path, "gate", write(result))
     if new_baseline and any(check.group == "baseline" for check in filter(result.fails, result.checks)):
         warn(f"{new_baseline} was not saved. To accept what is worse, save it without --baseline.")
     elif new_baseline:

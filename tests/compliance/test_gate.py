@@ -117,8 +117,12 @@ def test_what_is_not_assessable_never_shows_as_passed_and_fails_when_strict(gate
         (RING.replace("9m", "9m:locked"), {}, {"Links": "east hall", "Single fires": "hall office"}),
         (RING.replace("9m", "9m:0.8w"), {}, {"Links": "east hall"}),
         (RING.replace("office-hall", "office-hall:6m"), {}, {"Distance to outdoors": "office"}),
-        (RING.replace("office-hall", "office-hall:stair"), {}, {"Step-free ways out": "office"}),
-        (RING + " new-office", {}, {"Single fires": "new"}),
+        (
+            RING.replace("office-hall", "office-hall:stair"),
+            {},
+            {"Step-free ways out": "office", "Protection": "office"},
+        ),
+        (RING + " new-office", {}, {"Single fires": "new", "Load on the exits": "new"}),
         (RING, {"office": {"unoccupied": True}}, {"Spaces checked": "office"}),
     ],
 )
@@ -137,11 +141,11 @@ def test_locking_one_of_two_doors_side_by_side_is_worse(gate):
 def test_lost_refuge_and_sprinklers_are_worse(gate):
     gate(building(RING, sprinklered=True, west={"refuge": True}), save=True)
     (check,) = failures(gate(building(RING))).values()
-    assert check.details == ["west is no longer a refuge", "The building is no longer sprinklered"]
+    assert check.details == ["The building is no longer sprinklered", "west is no longer a refuge"]
 
 
 def test_cutting_a_room_into_parts_does_not_drop_it_from_the_checks(gate):
-    gate(building("hall-outdoors"), save=True)
+    gate(building("hall-outdoors", hall={"area_cm2": 400_000}), save=True)
     plan = building("a-b a-outdoors", a={"part_of": "hall"}, b={"part_of": "hall"})
     assert gate(replace(plan, spaces=(*plan.spaces, Space("hall")))).passed
 
@@ -152,11 +156,12 @@ def test_no_newly_cut_off_space_escapes_the_baseline(gate):
         return {(fire, p.space) for fire in fires.spans for p in fires.cut_off(fire)}
 
     seen = 0
-    for seed in range(60):
+    for seed in range(75):
         old = random_building(seed)
         new = replace(old, links=tuple(replace(k, locked=n % 7 == 3) for n, k in enumerate(old.links)))
         trapped = {position.space for position in single_fires(old).no_way_out}
-        expected = sorted({space for _, space in pairs(new) - pairs(old)} - trapped)
+        whole = {space.id: space.whole for space in old.spaces}
+        expected = sorted({whole[space] for _, space in pairs(new) - pairs(old) if space not in trapped})
         gate(old, save=True)
         assert named(gate(new), "Single fires").data["spaces"] == expected, seed
         seen += len(expected)
@@ -168,7 +173,7 @@ def test_lost_sensor_weaker_policy_and_dropped_option_are_all_worse(gate):
     gate(building(RING), save=True, sensor_map=head + "2,office,smoke,index\n")
     policy = "hold_s: 10\nspaces: {office: {fire_on: 0.2, reason: Oven}}"
     found = failures(gate(building(RING), sensor_map=head, policy=policy))
-    assert found["Sensors"].details == ["office"]
+    assert found["Sensors"].details == ["office has lost its smoke sensor 2"]
     assert found["Policy"].details == [
         "office: fire_on is 0.2, was 0.14",
         "A hazard clears after 10 s, was 60 s",
@@ -263,11 +268,22 @@ def test_slip_on_the_command_line_loses_nothing(safecore, example, arguments, ca
     assert {path: path.read_bytes() for path in example.iterdir()} == before
 
 
-def test_the_count_of_those_cut_off_says_when_it_holds_parts():
-    plan = building("a-b b-hall hall-outdoors")
-    parted = replace(plan, spaces=tuple(replace(s, part_of="long") if s.id < "c" else s for s in plan.spaces))
-    whole, parts = (list(layout.layout_checks(layout.Layout(each), None))[1] for each in (plan, parted))
-    assert whole.summary.endswith("cuts off 2 of 3 spaces.")
-    assert parts.summary.endswith(
-        "cuts off 2 of 3 spaces. Each part of a space that is cut off counts as one."
-    )
+def test_space_in_parts_counts_once_among_those_cut_off(gate):
+    plan = building("a-b b-hall hall-outdoors", a={"part_of": "long"}, b={"part_of": "long"})
+    check = named(gate(plan), "Single points of failure")
+    assert check.summary.endswith("cuts off 1 of 2 spaces.")
+    assert check.data["fires"] == [{"fire": "hall", "count": 1, "cut_off": ["long"]}]
+
+
+def test_strict_fails_an_escape_route_that_has_no_detector(gate):
+    def passed(quantity, strict):
+        sensors = f"sensor,space,quantity\n1,hall,{quantity}\n2,west,smoke_alarm\n"
+        return gate(building(RING), sensor_map=sensors, strict=strict).passed
+
+    assert [passed("smoke_alarm", True), passed("co2", True), passed("co2", False)] == [True, False, True]
+
+
+def test_what_a_pack_leaves_out_or_cannot_measure_stands_beside_the_verdict(gate):
+    headline = gate(building("room-outdoors", room={"use": "boiler"}), rules=["adb"]).headline
+    assert "Not assessable: Number of exits from a room;" in headline
+    assert "leaves out: dwellings" in headline and "unconfirmed" in headline

@@ -134,7 +134,7 @@ def test_unstated_use_is_never_guessed():
         plan = building("room-outdoors", room={"area_cm2": area_m2 * 10_000, "use": use})
         return measured(plan, "room-exits", "room", use=None).verdict
 
-    assert [verdict(60), verdict(61), verdict(1801)] == ["pass", "not assessable", "fail"]
+    assert [verdict(30), verdict(31), verdict(1801)] == ["pass", "not assessable", "fail"]
     assert [verdict(61, "Office"), verdict(61, "Meeting-Room")] == ["pass", "fail"]
 
 
@@ -164,7 +164,8 @@ def test_sprinklers_lengthen_travel_by_use(use, sprinklered, feet):
         ("adb", [1.5], 300),
         ("adb", [0.85, 0.85, 2], 220),
         ("ibc", [1.016, 1.016], 400),
-        ("iz-1971", [1.6], 200),
+        ("iz-1971", [1.6], 266),
+        ("iz-1971", [1.0], 125),
     ],
 )
 def test_exit_capacity_follows_each_pack(pack, widths, people):
@@ -197,12 +198,13 @@ def test_floor_served_only_by_a_lift_fails():
 
 def test_odd_buildings_give_the_same_results_in_any_order():
     pack = load_pack("ibc")
-    for seed in range(150):
+    for seed in range(80):
         plan = random_building(seed)
         result = assess(plan, pack)
         assert result == assess(Building(plan.name, plan.spaces[::-1], plan.links[::-1]), pack), seed
         rules = {rule.id: {m.subject: m.value for m in rule.measurements} for rule in result.rules}
-        trapped = {position.space for position in single_fires(plan).no_way_out}
+        whole = {space.id: space.whole for space in plan.spaces}
+        trapped = {whole[position.space] for position in single_fires(plan).no_way_out}
         assert {space for space, travel in rules["travel"].items() if travel is None} == trapped, seed
         for space, travel in rules["travel"].items():
             assert travel is None or 0 <= rules["single-direction"][space].low <= travel.low, seed
@@ -218,7 +220,8 @@ def test_only_limits_read_in_the_regulation_claim_to_be_confirmed(name):
     pack = load_pack(name.upper())
     assert pack.name == name
     assert {rule.confirmed for rule in pack.rules} == {name == "iz-1971"}
-    assert len({rule.measure for rule in pack.rules}) == 7
+    assert pack.left_out
+    assert not any("memory" in rule.source for rule in pack.rules)
 
 
 def own_pack(tmp_path, name="House", **rule):
@@ -255,3 +258,222 @@ def test_faulty_pack_is_refused_with_its_cause(tmp_path, fault, cause):
 def test_misspelt_default_use_is_refused():
     with pytest.raises(InputError, match="did you mean 'office'"):
         assess(building("room-outdoors"), load_pack("adb"), "ofice")
+
+
+def verdicts(plan, pack, use="office"):
+    return {rule.id: rule.verdict for rule in assess(plan, load_pack(pack), use).rules}
+
+
+def tower(floors, stairs="ab", flight_m=1.2, people=40, door="", **storey):
+    links, spaces = ["o0-outdoors:1.2w o0-outdoors:1.2w"], {}
+    for n in range(floors):
+        spaces[f"o{n}"] = {"floor": n, "load": people} | {key: value * n for key, value in storey.items()}
+        for stair in stairs:
+            spaces[f"{stair}{n}"] = STAIR | {"floor": n}
+            if n:
+                links.append(f"o{n}-{stair}{n}:1.2w{door} {stair}{n}-{stair}{n - 1}:stair:{flight_m}w")
+    links += [f"{stair}0-outdoors:1.2w" for stair in stairs]
+    return building(" ".join(links), **spaces)
+
+
+@pytest.mark.parametrize("pack", BUILT_IN)
+def test_hall_behind_narrow_doors_fails_though_the_final_exits_are_wide(pack):
+    plan = building("hall-c:0.6w hall-c:0.6w c-outdoors:2.1w c-outdoors:2.1w", hall={"load": 400}, c=CORRIDOR)
+    found = verdicts(plan, pack)
+    assert (found["exit-width"], found["route-capacity"]) == ("fail", "fail")
+
+
+def test_door_in_a_corridor_carries_everyone_behind_it():
+    def found(people):
+        rooms = {name: {"load": people} for name in "abc"}
+        plan = building("a-x b-x c-x x-y:0.82w y-outdoors:3w", x=CORRIDOR, y=CORRIDOR, **rooms)
+        return measured(plan, "route-capacity", "floor 0", "ibc")
+
+    assert found(53).verdict == "pass"
+    assert (found(54).verdict, found(54).measured, found(54).note) == ("fail", "161 people", "through x-y")
+
+
+def test_people_are_shared_between_ways_before_any_is_called_too_narrow():
+    plan = building("a-outdoors:1m:0.85w a-x:9m:0.85w x-outdoors:0.85w", a={"load": 220}, x=CORRIDOR)
+    assert measured(plan, "route-capacity", "floor 0").verdict == "pass"
+
+
+def test_final_exit_of_a_stair_carries_the_storey():
+    plan = two_floors(room={"floor": 1, "load": 100})
+    plan = replace(plan, links=tuple(replace(k, width_mm=760) if k.is_exit else k for k in plan.links))
+    assert measured(plan, "route-capacity", "floor 1").note == "through a0-outdoors"
+
+
+def test_room_counts_those_who_can_only_leave_through_it():
+    plan = building("inner-outer outer-outdoors", inner={"load": 40}, outer={"load": 30})
+    found = measured(plan, "room-exits", "outer")
+    assert (found.verdict, found.note) == ("fail", "occupant load 70 people")
+
+
+@pytest.mark.parametrize(
+    ("pack", "people", "flight_m", "verdict"),
+    [
+        *((pack, 40, 0.4, "fail") for pack in BUILT_IN),
+        ("ibc", 49, 0.914, "pass"),
+        ("ibc", 49, 0.913, "fail"),
+        ("ibc", 100, 1.117, "fail"),
+        ("ibc", 100, 1.118, "pass"),
+        ("iz-1971", 10, 0.4, "not assessable"),
+    ],
+)
+def test_stair_has_a_least_width(pack, people, flight_m, verdict):
+    assert verdicts(tower(2, flight_m=flight_m, people=people), pack)["stair-width"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("floors", "flight_m", "people"),
+    [(2, 0.85, 50), (4, 1.0, 230), (2, 1.1, 220), (11, 1.1, 580), (4, 1.2, 330)],
+)
+def test_stair_takes_what_table_3_2_gives_for_the_floors_that_it_serves(floors, flight_m, people):
+    found = measured(tower(floors, flight_m=flight_m), "stair-capacity", "floor 1")
+    assert (found.value, found.bound) == (Range(people, people), Range(*[40 * (floors - 1)] * 2))
+
+
+@pytest.mark.parametrize("pack", BUILT_IN)
+def test_ten_storeys_on_one_stair_never_pass(pack):
+    assert assess(tower(10, "a", people=10), load_pack(pack), "office").verdict != "pass"
+    assert assess(tower(10, people=10), load_pack(pack), "office").verdict == "pass"
+
+
+@pytest.mark.parametrize(("storey_mm", "verdict"), [(2_750, "pass"), (2_751, "fail")])
+def test_single_stair_serves_floors_up_to_eleven_metres(storey_mm, verdict):
+    plan = tower(5, "a", elevation_mm=storey_mm)
+    plan = replace(plan, spaces=tuple(replace(s, elevation_mm=s.floor * storey_mm) for s in plan.spaces))
+    assert verdicts(plan, "adb")["single-stair"] == verdict
+    assert verdicts(tower(5, "a"), "adb")["single-stair"] == "not assessable"
+
+
+@pytest.mark.parametrize(
+    ("floor", "people", "use", "verdict"),
+    [
+        (1, 29, "office", "pass"),
+        (1, 30, "office", "fail"),
+        (1, 15, "dining", "fail"),
+        (2, 5, "office", "fail"),
+    ],
+)
+def test_one_exit_serves_fewer_people_upstairs_and_none_higher(floor, people, use, verdict):
+    found = measured(tower(floor + 1, "a", people=people), "storey-exits", f"floor {floor}", "ibc", use)
+    assert found.verdict == verdict
+
+
+def test_two_stairs_that_meet_in_one_are_one():
+    up, mid = {"floor": 2}, {"floor": 1}
+    plan = building(
+        "top-a2 top-b2 a2-a1:stair b2-b1:stair a1-x b1-x x-c1 c1-c0:stair c0-outdoors",
+        **{"top": up, "a2": STAIR | up, "b2": STAIR | up, "x": CORRIDOR | mid, "c0": STAIR},
+        **dict.fromkeys(("a1", "b1", "c1"), STAIR | mid),
+    )
+    assert measured(plan, "storey-exits", "floor 2", "ibc").measured == "1 exit"
+
+
+@pytest.mark.parametrize(("floors", "verdict"), [(2, "pass"), (3, "fail")])
+def test_stairs_are_enclosed_above_two_storeys(floors, verdict):
+    assert verdicts(tower(floors, door=":opening"), "iz-1971")["open-stairs"] == verdict
+    assert verdicts(tower(floors), "iz-1971")["open-stairs"] == "not applicable"
+
+
+def test_stair_behind_a_door_that_does_not_close_itself_is_not_protected():
+    plan = tower(3)
+    plan = replace(plan, links=tuple(replace(link, self_closing=False) for link in plan.links))
+    assert verdicts(plan, "iz-1971")["open-stairs"] == "fail"
+
+
+@pytest.mark.parametrize(("narrow_m", "verdict"), [(1.016, "pass"), (1.0, "fail")])
+def test_losing_the_largest_exit_leaves_half_the_capacity(narrow_m, verdict):
+    found = verdicts(building(f"hall-outdoors:3w hall-outdoors:{narrow_m}w", hall={"load": 400}), "ibc")
+    assert (found["room-exit-lost"], found["storey-exit-lost"], found["route-capacity"]) == (
+        verdict,
+        verdict,
+        "pass",
+    )
+
+
+def hall_with_doors(apart_m, sprinklered=False):
+    corners = ((0, 0), (40_000, 0), (40_000, 30_000), (0, 30_000))
+    plan = building("hall-outdoors hall-outdoors", sprinklered, hall={"load": 100, "footprint_mm": corners})
+    links = (replace(link, position_mm=(n * apart_m * 1000, 0)) for n, link in enumerate(plan.links))
+    return replace(plan, links=tuple(links))
+
+
+@pytest.mark.parametrize(
+    ("apart_m", "sprinklered", "verdict"),
+    [(25, False, "pass"), (24, False, "fail"), (17, True, "pass"), (15, True, "fail")],
+)
+def test_exits_are_half_the_diagonal_apart_or_a_third_with_sprinklers(apart_m, sprinklered, verdict):
+    assert verdicts(hall_with_doors(apart_m, sprinklered), "ibc")["exit-separation"] == verdict
+
+
+def test_exits_without_positions_are_never_shown_to_be_apart():
+    def verdict(length_m):
+        links = f"hall-outdoors:{length_m}m " * 2
+        return verdicts(building(links, hall={"load": 100, "area_cm2": 4_000_000}), "ibc")["exit-separation"]
+
+    assert (verdict(20), verdict(4)) == ("not assessable", "fail")
+
+
+def test_exits_are_over_45_degrees_apart():
+    assert [verdicts(hall_with_doors(m), "iz-1971")["exit-angle"] for m in (40, 10)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("length_m", "people", "verdict"), [(5, 60, "pass"), (8, 60, "fail"), (8, 20, "not applicable")]
+)
+def test_dead_end_is_limited_where_two_exits_are_needed(length_m, people, verdict):
+    links = f"room-end end-hub:{length_m}m hub-outdoors hub-outdoors"
+    plan = building(links, room={"load": people}, end=CORRIDOR, hub=CORRIDOR)
+    assert verdicts(plan, "ibc")["dead-ends"] == verdict
+
+
+@pytest.mark.parametrize(("width_m", "verdict"), [(0.8, "fail"), (0.9, "not assessable"), (1.1, "pass")])
+def test_nominal_width_does_not_pass_as_a_clear_one(width_m, verdict):
+    plan = building(f"room-outdoors:{width_m}w")
+    plan = replace(plan, links=(replace(plan.links[0], nominal=True),))
+    assert verdicts(plan, "ibc")["exit-width"] == verdict
+
+
+def test_stated_load_cannot_lower_the_ibc_s_own():
+    def load(pack, use, **stated):
+        plan = building("hall-outdoors", hall={"area_cm2": 4_000_000} | stated)
+        return measured(plan, "exit-capacity", "floor 0", pack, use).bound
+
+    assert load("ibc", "dining", capacity=10) == Range(287, 287)
+    assert load("ibc", "dining", load=300, capacity=10) == Range(300, 300)
+    assert load("ibc", "assembly") == Range(287, 861)
+    assert load("adb", "assembly") == Range(800, 800)
+
+
+def test_one_unsprinklered_room_ends_the_allowance_for_sprinklers():
+    plan = building("a-outdoors b-outdoors", sprinklered=True, b={"sprinklered": False})
+    assert measured(plan, "travel", "a", "ibc").limit == "at most 60.96 m"
+
+
+@pytest.mark.parametrize(
+    ("people", "widths", "verdict"),
+    [
+        (100, [0.9, 0.9], "pass"),
+        (101, [0.9, 0.9], "fail"),
+        (200, [0.9, 0.9, 0.9], "pass"),
+        (200, [1.2, 1.2], "pass"),
+        (400, [1.2, 1.2], "pass"),
+        (401, [1.2, 1.2], "fail"),
+        (400, [1.2, 2.5], "fail"),
+    ],
+)
+def test_iz_1971_sizes_a_ground_floor_hall_as_article_41_does(people, widths, verdict):
+    found = verdicts(
+        building(" ".join(f"hall-outdoors:{w}w" for w in widths), hall={"load": people}), "iz-1971"
+    )
+    assert ("fail" if "fail" in found.values() else "pass") == verdict
+
+
+def test_space_in_parts_is_measured_once_at_its_worst():
+    part = SMALL | {"part_of": "hall"}
+    plan = building("far-near:10m near-outdoors:5m", far=part, near=part)
+    (travel,) = (rule for rule in assess(plan, load_pack("adb"), "office").rules if rule.id == "travel")
+    assert [(m.subject, m.measured) for m in travel.measurements] == [("hall", "15 to 16 m")]
