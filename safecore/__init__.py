@@ -1,6 +1,7 @@
 """Every decision, as pure functions of frozen values: no I/O, clock, randomness or global state."""
 
 from safecore.cycle import State, cycle_at, start, step, would_trip
+from safecore.guidance.rescue import urgency
 from safecore.guidance.routes import plan_routes
 from safecore.hazards.exclusion import Exclusions, check_route, exclude_hazards
 from safecore.model.building import OUTDOORS, Building, Link, Space
@@ -87,5 +88,6 @@ __all__ = [
     "start",
     "step",
     "untracked_positions",
+    "urgency",
     "would_trip",
 ]

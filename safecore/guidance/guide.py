@@ -4,10 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from safecore.guidance.briefing import Briefing, Proposal
+from safecore.guidance.forecast import Forecast, update_forecast
 from safecore.guidance.rescue import Rescues, step_rescues
+from safecore.guidance.severity import Severity, exposure_by_part, update_severity
 from safecore.guidance.zone import Issued, News, Zone, step_zone
-from safecore.model.observation import Position
-from safecore.model.outcome import Decision, Reason
+from safecore.model.outcome import Decision, Reason, RescueNotice
+from safecore.routing.outlook import Outlook
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,40 +18,57 @@ class Memory:
 
     zones: tuple[Zone, ...] = ()
     rescues: Rescues = field(default_factory=Rescues)
+    forecast: Forecast = field(default_factory=Forecast)
+    severity: Severity = field(default_factory=Severity)
 
 
 def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
-    site, positions = briefing.site, briefing.positions
-    zones, issued = memory.zones or (Zone(),) * len(site.graphs), Issued(briefing.last_id)
-    if news := _news(briefing) if memory.zones else _everything(briefing):
-        changing = list(zones)
-        for zone in sorted(news):
-            changing[zone] = step_zone(zones[zone], site.graphs[zone], news[zone], briefing, issued)
-        zones = tuple(changing)
-    decided = {decision.plan.occupant.id: decision for decision in issued.decisions}
-
-    def whereabouts(name: str) -> tuple[Position, Decision] | None:
-        if (position := positions.get(name)) is None:
-            return None
-        return position, decided.get(name) or briefing.advice[site.locate(position.space)[0]].standing[name]
-
-    waiting = memory.rescues.since_ms
-    concerned = [name for name in briefing.moves if name in waiting]
-    concerned += [name for name, decision in decided.items() if decision.plan.cut_off or name in waiting]
-    rescues, notices = step_rescues(
-        memory.rescues, briefing.time_ms, briefing.policy.period_ms, concerned, whereabouts
-    )
+    site, now = briefing.site, briefing.time_ms
+    forecast, threats = update_forecast(memory.forecast, briefing, afresh=not memory.zones)
+    severity, worse = update_severity(memory.severity, briefing)
+    news = _news(briefing) if memory.zones else _everything(briefing)
+    for threat in threats:
+        is_revision = threat.lost_ms is not None and threat.place in memory.forecast.threats
+        news[site.zone_of(threat.place)].threats[threat.place] = not is_revision
+    for place in worse:
+        news[site.zone_of(place)].worse.append(place)
+    zones, issued = list(memory.zones or (Zone(),) * len(site.graphs)), Issued(briefing.last_id)
+    if stirred := {*news, *(number for number, zone in enumerate(zones) if zone.review.is_due(now))}:
+        left_ms = {place: (threat.lost_ms or 0) - now for place, threat in forecast.threats.items()}
+        outlook = Outlook(left_ms, severity.overhead, exposure_by_part(severity, briefing))
+        for zone in sorted(stirred):
+            zones[zone] = step_zone(zones[zone], site.graphs[zone], news[zone], briefing, outlook, issued)
+    rescues, notices = memory.rescues, tuple[RescueNotice, ...]()
+    if stirred or (rescues.due_ms is not None and rescues.due_ms <= now):
+        rescues, notices = step_rescues(
+            rescues, briefing, _cut_off(rescues, briefing, issued), forecast.lost_ms
+        )
+    timers = [rescues.due_ms, forecast.next_ms, *(z.review.next_ms for z in zones if z.review.is_wanted)]
     proposal = Proposal(
         tuple(issued.decisions),
         issued.signs,
+        threats=tuple(threats),
         rescues=notices,
         faults=tuple(issued.faults),
-        next_ms=rescues.due_ms,
+        next_ms=min((timer for timer in timers if timer is not None), default=None),
     )
-    return Memory(zones, rescues), proposal
+    return Memory(tuple(zones), rescues, forecast, severity), proposal
 
 
-def _news(briefing: Briefing) -> dict[int, News]:
+def _cut_off(rescues: Rescues, briefing: Briefing, issued: Issued) -> dict[str, Decision]:
+    """The decision for everyone who may need rescue. In standby, nobody does."""
+    if briefing.standby:
+        return {}
+    decisions = {
+        name: briefing.advice[briefing.site.locate(position.space)[0]].standing.get(name)
+        for name in rescues.since_ms
+        if (position := briefing.positions.get(name))
+    }
+    decisions.update((decision.plan.occupant.id, decision) for decision in issued.decisions)
+    return {name: decision for name, decision in decisions.items() if decision and decision.plan.cut_off}
+
+
+def _news(briefing: Briefing) -> defaultdict[int, News]:
     site = briefing.site
     news: defaultdict[int, News] = defaultdict(News)
     if briefing.standby != briefing.was_standby:
@@ -71,11 +90,11 @@ def _news(briefing: Briefing) -> dict[int, News]:
     return news
 
 
-def _everything(briefing: Briefing) -> dict[int, News]:
+def _everything(briefing: Briefing) -> defaultdict[int, News]:
     """The present state as news, for zones that remember nothing."""
     site = briefing.site
     reason: Reason = "alarm" if briefing.was_standby and not briefing.standby else "first"
-    news = {zone: News(reason) for zone in range(len(site.graphs))}
+    news = defaultdict(News, {zone: News(reason) for zone in range(len(site.graphs))})
     for change in briefing.changes:
         news[site.zone_of(change.place)].changes.append(change)
     for place in briefing.fusion.sensors_at:

@@ -1,9 +1,10 @@
 """Rescue notices for people who have had no route for a period (paper 3.7)."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from safecore.model.observation import Position
+from safecore.guidance.briefing import Briefing
 from safecore.model.outcome import Decision, RescueNotice
 
 
@@ -16,45 +17,57 @@ class Rescues:
     due_ms: int | None = None  # When the next first notice falls due.
 
 
+def urgency(notice: RescueNotice) -> tuple[bool, int, int, int, str, str]:
+    """Sorts the most urgent first: the place lost soonest, then the step-free, then the most people."""
+    is_safe_for_now = notice.lost_ms is None
+    people = notice.people or 0
+    return (
+        is_safe_for_now,
+        notice.lost_ms or 0,
+        -notice.step_free,
+        -people,
+        notice.position,
+        notice.occupant.id,
+    )
+
+
 def step_rescues(
-    before: Rescues,
-    time_ms: int,
-    period_ms: int,
-    concerned: Iterable[str],
-    whereabouts: Callable[[str], tuple[Position, Decision] | None],
+    before: Rescues, briefing: Briefing, cut_off: Mapping[str, Decision], lost_ms: Callable[[str], int | None]
 ) -> tuple[Rescues, tuple[RescueNotice, ...]]:
-    """Follow up the occupants concerned, and give every notice that is due or has become untrue."""
-    names = set(concerned)
-    if before.due_ms is not None and before.due_ms <= time_ms:
-        names.update(before.since_ms.keys() - before.notified.keys())
-    if not names:
-        return before, ()
-    since_ms, notified, notices = dict(before.since_ms), dict(before.notified), []
-    for name in sorted(names):
-        known = whereabouts(name)
-        if known is None or (cut_off := known[1].plan.cut_off) is None:
-            since_ms.pop(name, None)
-            notified.pop(name, None)
+    """Give every notice that is due or has become untrue. `lost_ms` is asked about places."""
+    now, period_ms = briefing.time_ms, briefing.policy.period_ms
+    since_ms = {name: before.since_ms.get(name, now) for name in cut_off}
+    tracked = [position for name in cut_off if (position := briefing.positions[name]).occupant.tracked]
+    people = Counter(position.space for position in tracked)
+    step_free = Counter(position.space for position in tracked if position.occupant.step_free)
+    notified, notices = {}, []
+    for name, decision in cut_off.items():
+        position, plan = briefing.positions[name], decision.plan
+        if plan.cut_off is None or now - since_ms[name] < period_ms:
             continue
-        position, decision = known
-        duration_ms = time_ms - since_ms.setdefault(name, time_ms)
+        place = briefing.site.place(position.space)
         notice = RescueNotice(
-            decision.plan.occupant,
+            plan.occupant,
             decision.id,
             position.space,
-            time_ms - position.time_ms,
-            duration_ms,
-            decision.plan.refuge,
-            cut_off.access_point,
-            cut_off.hazards_between,
-            decision.standby,
+            position_age_ms=now - position.time_ms,
+            duration_ms=now - since_ms[name],
+            refuge=plan.refuge,
+            access_point=plan.cut_off.access_point,
+            hazards_between=plan.cut_off.hazards_between,
+            standby=decision.standby,
+            people=max(people[position.space], briefing.fusion.headcount(place)) or None,
+            step_free=step_free[position.space],
+            lost_ms=lost_ms(place),
         )
-        if duration_ms >= period_ms and (name not in notified or _gist(notified[name]) != _gist(notice)):
-            notified[name] = notice
+        old = before.notified.get(name)
+        notified[name] = old if old and _gist(old) == _gist(notice) else notice
+        if notified[name] is notice:
             notices.append(notice)
     due_ms = min((since_ms[name] + period_ms for name in since_ms.keys() - notified.keys()), default=None)
-    return Rescues(since_ms, notified, due_ms), tuple(notices)
+    return Rescues(since_ms, notified, due_ms), tuple(sorted(notices, key=urgency))
 
 
 def _gist(notice: RescueNotice) -> tuple[object, ...]:
-    return notice.position, notice.refuge, notice.access_point, notice.hazards_between, notice.standby
+    way_in = notice.access_point, notice.hazards_between
+    return notice.position, notice.refuge, way_in, notice.people, notice.step_free, notice.lost_ms

@@ -11,6 +11,7 @@ from safecore.model.outcome import Plan
 from safecore.model.policy import DEFAULT_POLICY, Policy
 from safecore.routing.crowd import Crowd, update_crowd
 from safecore.routing.planner import Planner, Traveller
+from safecore.routing.setting import Setting
 
 
 def plan_routes(
@@ -42,6 +43,7 @@ def plan_routes(
         graph = exclusions.site.graphs[zone]
         people = Counter(graph.places[space] for occupant, space in travellers if occupant.tracked)
         crowd = update_crowd(Crowd(), graph, policy, 0, people, {})
-        planner = Planner(graph, exclusions.worlds[zone], exclusions.conditions, policy, crowd, {})
+        building, world = exclusions.site.building, exclusions.worlds[zone]
+        planner = Planner(Setting(building, graph, world, exclusions.conditions, policy, crowd))
         plans.update((plan.occupant.id, plan) for plan in planner.plan(travellers))
     return tuple(map(plans.__getitem__, indoors))

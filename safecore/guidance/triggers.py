@@ -18,16 +18,23 @@ class Triggers:
 
     everyone: set[Reason] = field(default_factory=set)
     through: dict[Reason, set[int]] = field(default_factory=dict)  # The arcs that became worse.
+    threatened: frozenset[str] = frozenset()  # The places whose threat began or ended.
+    worsened: set[str] = field(default_factory=set)  # Hazards now known to be worse.
 
     def __bool__(self) -> bool:
-        return bool(self.everyone or self.through)
+        return bool(self.everyone or self.through or self.worsened)
 
     def worsen(self, reason: Reason, graph: Graph, places: Iterable[str]) -> None:
         self.through.setdefault(reason, set()).update(arc for place in places for arc in graph.arcs_at[place])
 
     @property
-    def only_crowd(self) -> bool:
-        return self.everyone | self.through.keys() <= {"crowd"}
+    def are_soft(self) -> bool:
+        return self.everyone | self.through.keys() <= {"crowd", "threat"}
+
+    @property
+    def move_signs(self) -> bool:
+        """A threat that is only revised does not, or signs would swing with every revision."""
+        return bool(self.everyone - {"threat"} or self.through or self.threatened or self.worsened)
 
     def affect(self, plan: Plan, reason: Reason) -> bool:
         if reason in self.everyone:

@@ -6,17 +6,29 @@ from dataclasses import dataclass, field, replace
 from typing import Final
 
 from safecore.guidance.briefing import Briefing
+from safecore.guidance.review import Review, is_nearly_through, reviewed
 from safecore.guidance.triggers import Levels, Triggers, find_triggers
 from safecore.model.graph import Graph
 from safecore.model.observation import Occupant
 from safecore.model.outcome import Change, Decision, Plan, Reason
 from safecore.model.parameters import CONGESTED, SMALLEST_CROWD, VALUE_EVENTS
 from safecore.routing.crowd import Crowd, update_crowd
+from safecore.routing.outlook import Outlook
 from safecore.routing.planner import Planner, Traveller
+from safecore.routing.setting import Setting
 from safecore.routing.sharing import share_out
 from safecore.routing.values import adapt_values
 
-_REASONS: Final[tuple[Reason, ...]] = ("alarm", "cleared", "hazard", "moved", "risk", "crowd", "first")
+_REASONS: Final[tuple[Reason, ...]] = (
+    "alarm",
+    "cleared",
+    "hazard",
+    "moved",
+    "risk",
+    "threat",
+    "crowd",
+    "first",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +41,7 @@ class Zone:
     spaces: Mapping[str, int] = field(default_factory=dict)
     diverted: frozenset[str] = frozenset()  # Those turned round since the hazards last changed.
     peak: int = 0  # The most people there have been since everyone was last booked.
+    review: Review = field(default_factory=Review)
 
 
 @dataclass(slots=True)
@@ -41,6 +54,8 @@ class News:
     seen: list[Traveller] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     evacuated: list[str] = field(default_factory=list)  # Those of `left` who went outdoors.
+    threats: dict[str, bool] = field(default_factory=dict)  # By place: whether it began or ended.
+    worse: list[str] = field(default_factory=list)  # Hazards now known to be worse.
 
 
 @dataclass(slots=True)
@@ -53,7 +68,9 @@ class Issued:
     faults: list[str] = field(default_factory=list)
 
 
-def step_zone(before: Zone, graph: Graph, news: News, briefing: Briefing, issued: Issued) -> Zone:
+def step_zone(
+    before: Zone, graph: Graph, news: News, briefing: Briefing, outlook: Outlook, issued: Issued
+) -> Zone:
     policy, standing = briefing.policy, briefing.advice[graph.zone].standing
     zone, recounted, strayed = _move_people(before, graph, news, briefing)
     triggers, planned = find_triggers(
@@ -61,7 +78,18 @@ def step_zone(before: Zone, graph: Graph, news: News, briefing: Briefing, issued
     )
     if news.everyone:
         triggers.everyone.add(news.everyone)
+    if news.worse:
+        triggers.worsened.update(news.worse)
     people = len(zone.spaces)
+    # People who move have taken their time, and may no longer be past a threat before it is due.
+    is_stirred = bool(news.threats) or (
+        bool(news.seen) and not graph.arcs_at.keys().isdisjoint(outlook.left_ms)
+    )
+    review = zone.review.told((place for place, is_new in news.threats.items() if is_new), is_stirred)
+    if review.is_due(briefing.time_ms):
+        triggers.everyone.add("threat")
+        triggers.threatened = review.news
+        review = reviewed(briefing.time_ms, people)
     # Queues never go quite as booked, so each time a crowd has halved it is booked again.
     thinned = policy.coordination == "capacity" and SMALLEST_CROWD <= people <= zone.peak // 2
     if thinned:
@@ -70,21 +98,23 @@ def step_zone(before: Zone, graph: Graph, news: News, briefing: Briefing, issued
     zone = replace(
         zone,
         planned=planned,
+        review=review,
         peak=people if triggers.everyone else max(people, zone.peak),
         values=adapt_values(zone.values, events),
-        diverted=zone.diverted if triggers.only_crowd else frozenset(),
+        diverted=zone.diverted if triggers.are_soft else frozenset(),
     )
     if not triggers and not strayed:
         return zone
+    building, world = briefing.site.building, briefing.worlds[graph.zone]
     planner = Planner(
-        graph, briefing.worlds[graph.zone], briefing.conditions, policy, zone.crowd, zone.values
+        Setting(building, graph, world, briefing.conditions, policy, zone.crowd, zone.values, outlook)
     )
-    if triggers:
+    if triggers.move_signs:
         signs, fault = planner.signs()
         issued.signs[graph.zone] = signs.arcs
         issued.faults += [fault] if fault else []
-    due = _due(zone, standing, triggers, strayed)
-    return _decide(zone, planner, due, briefing, issued) if due else zone
+    due = _due(zone, standing, triggers, strayed, outlook)
+    return _decide(zone, graph, planner, due, briefing, issued) if due else zone
 
 
 def _move_people(
@@ -141,35 +171,67 @@ def _value_events(
 
 
 def _due(
-    zone: Zone, standing: Mapping[str, Decision], triggers: Triggers, strayed: Mapping[str, Occupant]
+    zone: Zone,
+    standing: Mapping[str, Decision],
+    triggers: Triggers,
+    strayed: Mapping[str, Occupant],
+    outlook: Outlook,
 ) -> dict[str, tuple[Occupant, Reason]]:
     due: dict[str, tuple[Occupant, Reason]] = {}
     reasons = [reason for reason in _REASONS if reason in triggers.everyone or reason in triggers.through]
     for name, decision in standing.items() if reasons else ():
         for reason in reasons if name in zone.spaces else ():
-            if triggers.affect(decision.plan, reason) and not (reason == "crowd" and name in zone.diverted):
+            if triggers.affect(decision.plan, reason) and not _is_spared(
+                zone, decision.plan, reason, triggers, outlook
+            ):
                 due[name] = (decision.plan.occupant, reason)
                 break
+    for name in standing.keys() & zone.spaces.keys() - due.keys() if triggers.worsened else ():
+        plan = standing[name].plan
+        if plan.cut_off or plan.graph.places[zone.spaces[name]] in triggers.worsened:
+            due[name] = (plan.occupant, "hazard")
     for name, occupant in strayed.items():
         own: Reason = "moved" if name in standing else "first"
         due[name] = (occupant, min(own, due[name][1], key=_REASONS.index) if name in due else own)
     return due
 
 
+def _is_spared(zone: Zone, plan: Plan, reason: Reason, triggers: Triggers, outlook: Outlook) -> bool:
+    """Crowds and threats turn nobody to and fro, and turn nobody round who is nearly through."""
+    if reason not in ("crowd", "threat"):
+        return False
+    graph, name = plan.graph, plan.occupant.id
+    if plan.cut_off:
+        return not plan.shelter
+    ahead = _arcs_ahead(plan, zone.spaces[name]) or ()
+    if name in zone.diverted:
+        passed = (graph.places[graph.head[arc]] for arc in ahead)
+        if reason == "crowd" or triggers.threatened.isdisjoint(passed):
+            return True
+    return bool(outlook.left_ms) and is_nearly_through(graph, ahead, outlook.left_ms)
+
+
 def _decide(
     zone: Zone,
+    graph: Graph,
     planner: Planner,
     due: Mapping[str, tuple[Occupant, Reason]],
     briefing: Briefing,
     issued: Issued,
 ) -> Zone:
-    standing, diverted = briefing.advice[planner.graph.zone].standing, set(zone.diverted)
+    standing, diverted = briefing.advice[graph.zone].standing, set(zone.diverted)
     walking = (
         ((decision.plan.occupant, zone.spaces[name]), _arcs_ahead(decision.plan, zone.spaces[name]) or ())
         for name, decision in standing.items()
         if name in zone.spaces and name not in due and not decision.plan.cut_off
     )
-    plans = planner.plan(((occupant, zone.spaces[name]) for name, (occupant, _) in due.items()), walking)
+    sheltering = (
+        briefing.site.place(refuge)
+        for name in standing.keys() & zone.spaces.keys() - due.keys()
+        if (refuge := standing[name].plan.refuge) not in (None, graph.ids[zone.spaces[name]]) and refuge
+    )
+    travellers = [(occupant, zone.spaces[name]) for name, (occupant, _) in due.items()]
+    plans = planner.plan(travellers, walking, sheltering)
     for plan in share_out(plans, standing) if briefing.policy.coordination == "capacity" else plans:
         name = plan.occupant.id
         reason, old = due[name][1], standing.get(name)
@@ -204,7 +266,7 @@ def _differs(old: Plan, new: Plan, space: int) -> bool:
 
 def _says_nothing_new(old: Plan, new: Plan, reason: Reason) -> bool:
     if old.cut_off is None or new.cut_off is None:
-        return reason == "crowd"
+        return reason in ("crowd", "threat")
     # The old certificate may leave out spaces cut off since, but it still holds for this occupant.
     return (
         reason != "cleared" and replace(old, cut_off=replace(old.cut_off, spaces=new.cut_off.spaces)) == new

@@ -16,6 +16,7 @@ REMEMBER_LEAVING_MS: Final = 600_000
 # The risk score (Equation 2), in thousandths.
 RISK: Final = _fixed(fire=900, smoke=500, crowding=300, blocked=1_000, warning=250, unknown=200)
 HAZARD_OVER_DOUBT: Final = 1_000  # Summed risks scale hazards by this.
+PART_OVER_THRESHOLD: Final = 1_000  # And a part that reads as a hazard itself by this.
 
 # A step's cost (Equations 3 and 5), in thousandths.
 MIN_STEP_COST: Final = 100
@@ -45,3 +46,32 @@ FLOW_PER_M_PER_KS: Final = _fixed(level=1_300, stairs=1_010)  # People a metre p
 BOUNDARY_LAYER_MM: Final = 300
 MIN_EFFECTIVE_WIDTH_MM: Final = 200
 SMALLEST_CROWD: Final = 20  # Fewer people than this are not booked again.
+
+# The forecast. Levels are in thousandths of the level that would close the place.
+TRACE_LEVEL: Final = 62
+RISING_FROM: Final = 500  # For heat and the gases of clean air, which have no trace.
+LEAST_RISE: Final = 80
+RISE_WITHIN_MS: Final = 60_000
+FIRST_SIGN_LEAVES_MS: Final = 20_000  # After a trace or a pre-alarm.
+SIGN_LASTS_MS: Final = 300_000
+HORIZON_MS: Final = 120_000
+LEAST_NOTICE_MS: Final = 10_000  # A place whose sensors read clear is not lost sooner than this.
+LEAST_DEFERRAL_MS: Final = 15_000
+SMOKE_MM_PER_S: Final = 750
+SMOKE_MS: Final = _fixed(up=10_000, down=90_000, door=25_000, shut_door=180_000)
+FILLING_MS_PER_M2: Final = 400  # For smoke to come down to the top of a door.
+MOST_FILLING_MS: Final = 90_000
+
+# Deadlines.
+LATENESS_WEIGHT: Final = 5  # A second too late costs as much as this many seconds of walking.
+MOST_LATENESS_MS: Final = 60_000
+NEARLY_THROUGH_MS: Final = 15_000
+REVIEW_MS: Final = 10_000
+REVIEW_MS_PER_PERSON: Final = 25
+
+# Shelter and refuges.
+HEAD_HEIGHT_MM: Final = 2_000
+PASSABLE_CEILING_C: Final = 150
+REFUGE_WITHIN_MM: Final = 60_000
+REFUGE_GAIN_MS: Final = 30_000
+SMALLEST_REFUGE_CM2: Final = 20_000

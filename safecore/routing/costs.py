@@ -1,6 +1,6 @@
 """The risk and the cost of each step (Equations 2, 3 and 5), and the virtual load (Equation 8)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Final
 
@@ -14,6 +14,7 @@ from safecore.model.parameters import (
     HAZARD_OVER_DOUBT,
     MIN_STEP_COST,
     PAPER_RISK_WEIGHT,
+    PART_OVER_THRESHOLD,
     RISK,
     VALUE_WEIGHT,
 )
@@ -21,6 +22,8 @@ from safecore.model.policy import Policy
 from safecore.proved.gate import World
 from safecore.proved.latch import risk_score
 from safecore.routing.crowd import Crowd
+from safecore.routing.deadlines import Deadlines
+from safecore.routing.outlook import NO_OUTLOOK, Outlook
 
 # The limits on weights and lengths keep any route's cost far below the first of these.
 ABOVE_ANY_COST: Final = 1 << 90
@@ -56,10 +59,13 @@ class Prices:
         policy: Policy,
         crowd: Crowd,
         values: Mapping[str, int],
+        outlook: Outlook = NO_OUTLOOK,
     ) -> None:
         self.graph, self.policy = graph, policy
         self.risk_weight = PAPER_RISK_WEIGHT if policy.risk_model == "crowding" else ABOVE_ANY_COST
         self.risk = _arc_risks(graph, world, conditions, policy, crowd)
+        if outlook.exposure:
+            _weigh_parts(self.risk, graph, outlook.exposure)
         # No route enters a dead end, and that is where most people are when planning begins.
         self.has_risk = any(map(self.risk.__getitem__, chain.from_iterable(graph.skeleton.entering)))
         weights = policy.weights
@@ -83,9 +89,11 @@ class Prices:
             if arcs and self._crowding[space] < MILLI
         }
         self.cost = [0] * len(graph.head)
+        self.deadlines = Deadlines(graph, outlook.left_ms)
+        self._tolls = self.deadlines.least_tolls()
         self._price(range(len(graph.head)))
 
-    def _price(self, arcs: Iterable[int]) -> None:
+    def _price(self, arcs: Sequence[int]) -> None:
         graph, weights = self.graph, self.policy.weights
         head, length_mm, storeys_up = graph.head, graph.length_mm, graph.storeys_up
         features, crowding, values, risk = self._features, self._crowding, self._values, self.risk
@@ -101,6 +109,8 @@ class Prices:
             if cost < MIN_STEP_COST:
                 cost = MIN_STEP_COST
             costs[arc] = cost + risk_weight * risk[arc]
+        for arc in self._tolls.keys() & arcs if self._tolls else ():
+            costs[arc] += self._tolls[arc]
 
     def add_load(self, arcs: tuple[int, ...]) -> list[int]:
         """Add one occupant's virtual load along a route, and give the arcs whose cost changed."""
@@ -141,3 +151,16 @@ def _arc_risks(graph: Graph, world: World, conditions: Conditions, policy: Polic
         for arc in graph.arcs_at[link]:
             risks[arc] += passable_risk(policy, conditions, link, 0)
     return risks
+
+
+def _weigh_parts(risks: list[int], graph: Graph, exposure: Mapping[str, int]) -> None:
+    """In a hazard cut into parts, make each part's risk follow what was read there.
+
+    The weight rises so steeply that any number of cooler parts is better than one that closed the whole.
+    """
+    for space, part in enumerate(graph.ids):
+        if part in exposure:
+            level = exposure[part] // 100
+            weight = max(level, 1) ** 2 * (PART_OVER_THRESHOLD if exposure[part] >= MILLI else 1)
+            for arc in graph.leaving[space]:
+                risks[arc ^ 1] *= weight

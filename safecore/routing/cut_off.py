@@ -1,14 +1,16 @@
-"""For people with no safe route: the certificate, what is in the way, a refuge, and rescuers' access."""
+"""For people with no safe route: the certificate, what is in the way, and rescuers' access."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import compress, groupby
+from itertools import compress
 from typing import Final
 
+from safecore.hazards.exclusion import usable_arcs, world_of
 from safecore.model.errors import GateError
 from safecore.model.graph import Graph
-from safecore.model.outcome import Conditions, CutOff
-from safecore.proved.gate import Cut, Route, World, exclusion_mask, release_cut, release_path
+from safecore.model.outcome import HAZARD_KINDS, Conditions, CutOff
+from safecore.proved.gate import Cut, World, release_cut
 from safecore.routing.costs import ABOVE_ANY_COST, CLOSED
 from safecore.routing.paths import Tree, cheapest_ways, fewest_steps
 
@@ -25,15 +27,12 @@ class Reach:
         conditions: Conditions,
         step_free: bool,
         usable: Sequence[bool],
-        cost: Sequence[int],
+        overhead: frozenset[str],
     ) -> None:
         links = graph.arcs_at.keys() - graph.parts.keys()
-        self._burning_links = (links & conditions.fire) | (links & conditions.smoke)
-        self._hazardous_links = (
-            self._burning_links | (links & conditions.blocked) | (links & conditions.closed)
-        )
+        self._hazardous_links = {link for kind in HAZARD_KINDS for link in links & conditions.of(kind)}
         self.graph, self.world, self.step_free = graph, world, step_free
-        self._usable, self._cost = usable, cost
+        self._usable, self._conditions, self._overhead = usable, conditions, overhead
         self.ways_out = fewest_steps(graph, usable)
         cut = release_cut(
             world, step_free, tuple([distance >= CLOSED for distance in self.ways_out.distance])
@@ -44,18 +43,21 @@ class Reach:
         self._pockets: dict[int, tuple[int, set[str], set[int]]] = {}
         self._in_the_way: dict[int, tuple[str, ...]] = {}
 
-    def explain(self, space: int) -> CutOff:
+    def explain(self, space: int, shelter: bool) -> CutOff:
         access = self._access.arcs_from(space)
         between = dict.fromkeys(place for arc in access for place in self._hazards_on(arc))
         access_point = self.graph.link_ids[access[-1]] if access else None
-        return CutOff(self._certificate, self._barriers(space), access_point, tuple(between))
+        return CutOff(self._certificate, self._barriers(space), access_point, tuple(between), shelter)
 
-    def way_to_refuge(self, space: int) -> Route | None:
-        """None where no safe space is within reach."""
-        arcs = self._refuges.arcs_from(space)
-        return release_path(
-            self.world, self.step_free, space, arcs, self.graph.head[arcs[-1]] if arcs else space
-        )
+    def may_be_passable(self, space: int) -> bool:
+        """Whether nothing but smoke under a ceiling is known to lie on some way out."""
+        return bool(self._overhead) and self._under_the_smoke.reaches(space)
+
+    @cached_property
+    def _under_the_smoke(self) -> Tree:
+        fire, smoke = self._conditions.fire - self._overhead, self._conditions.smoke - self._overhead
+        world = world_of(self.graph, replace(self._conditions, fire=fire, smoke=smoke))
+        return fewest_steps(self.graph, usable_arcs(world, self.step_free))
 
     @cached_property
     def _certificate(self) -> tuple[str, ...]:
@@ -103,22 +105,6 @@ class Reach:
                         self._pockets[there] = pocket
                         members.append(there)
         return self._pockets[space]
-
-    @cached_property
-    def _refuges(self) -> Tree:
-        """Marked refuges first, then the safe spaces from the farthest from fire and smoke to the nearest."""
-        graph, world = self.graph, self.world
-        closed = exclusion_mask(world)
-        safe = [space for space, trapped in enumerate(self.cut.trapped) if trapped and not closed[space]]
-        indoors = [
-            length_mm if here and there else CLOSED
-            for here, there, length_mm in zip(graph.tail, graph.head, graph.length_mm, strict=True)
-        ]
-        burning = {space for space in range(len(closed)) if world.fire[space] or world.smoke[space]}
-        burning.update(graph.tail[arc] for link in self._burning_links for arc in graph.arcs_at[link])
-        distance = cheapest_ways(graph, indoors, burning - {0}).distance.__getitem__
-        tiers = [list(tier) for _, tier in groupby(sorted(safe, key=distance, reverse=True), key=distance)]
-        return cheapest_ways(graph, self._cost, [space for space in safe if graph.refuge[space]], *tiers)
 
     @cached_property
     def _access(self) -> Tree:

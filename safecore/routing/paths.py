@@ -33,31 +33,30 @@ class Tree:
         return tuple(ranks)
 
 
-def cheapest_ways(graph: Graph, cost: Sequence[int], *tiers: Iterable[int]) -> Tree:
-    """Dijkstra, backwards from tiers of goals: each space leads to the first tier that it can reach."""
+def cheapest_ways(graph: Graph, cost: Sequence[int], goals: Iterable[int]) -> Tree:
+    """Dijkstra, backwards from the goals."""
     tree = Tree(graph)
     distance, next_arc, order = tree.distance, tree.next_arc, tree.order
     head, leaving = graph.head, graph.leaving
     settled = [False] * len(distance)
-    for goals in tiers:
-        heap = [(0, goal) for goal in sorted(goals) if not settled[goal]]
-        for _, goal in heap:
-            distance[goal] = 0
-        while heap:
-            so_far, space = heappop(heap)
-            if settled[space]:
-                continue
-            settled[space] = True
-            order.append(space)
-            for arc in leaving[space]:
-                other = head[arc]
-                if not settled[other] and (total := so_far + cost[arc ^ 1]) < distance[other]:
-                    distance[other], next_arc[other] = total, arc ^ 1
-                    if len(leaving[other]) > 1:
-                        heappush(heap, (total, other))
-                    else:  # Most spaces are rooms with one door, which need no place in the heap.
-                        settled[other] = True
-                        order.append(other)
+    heap = [(0, goal) for goal in sorted(goals)]
+    for _, goal in heap:
+        distance[goal] = 0
+    while heap:
+        so_far, space = heappop(heap)
+        if settled[space]:
+            continue
+        settled[space] = True
+        order.append(space)
+        for arc in leaving[space]:
+            other = head[arc]
+            if not settled[other] and (total := so_far + cost[arc ^ 1]) < distance[other]:
+                distance[other], next_arc[other] = total, arc ^ 1
+                if len(leaving[other]) > 1:
+                    heappush(heap, (total, other))
+                else:  # Most spaces are rooms with one door, which need no place in the heap.
+                    settled[other] = True
+                    order.append(other)
     return tree
 
 

@@ -17,7 +17,7 @@ from safecore.model.graph import Graph
 from safecore.routing.costs import CLOSED
 
 Arcs = tuple[int, ...]
-Way = tuple[int, Arcs]  # A cost, and the arcs that it is the cost of.
+PricedWay = tuple[int, Arcs]  # A cost, and the arcs that it is the cost of.
 
 _FINISHED = -1
 
@@ -37,7 +37,7 @@ class _Answer:
 
     junction: int
     barred: int
-    ways: list[Way]
+    ways: list[PricedWay]
     routes: list[tuple[tuple[int, ...], Arcs]]  # The runs and the arcs of each way.
     others_from: int  # No route left out cost less than this, and costs only rise.
     version: int
@@ -59,7 +59,7 @@ class Search:
         self._answers: dict[tuple[int, int], _Answer] = {}
         self._approaches: dict[int, list[tuple[Arcs, _Answer]]] = {}
         # By space, for as long as the costs stand.
-        self._through: dict[int, list[Way]] = {}
+        self._through: dict[int, list[PricedWay]] = {}
         self._runs_in_order: dict[int, list[tuple[int, int]]] = {}
         self._arcs_of: dict[tuple[int, ...], Arcs] = {}
         self._dearer: set[int] = set()
@@ -83,7 +83,7 @@ class Search:
         if fell:  # Only a negative weight does this, and it voids everything kept.
             self._restart()
 
-    def best(self, space: int) -> list[Way]:
+    def best(self, space: int) -> list[PricedWay]:
         """The cheapest routes from a space, cheapest first."""
         way_out, cost = self._skeleton.way_out, self.cost
         dead_ends = []
@@ -103,12 +103,12 @@ class Search:
                 ways = sorted(ways)[: self.count]
         return ways
 
-    def _best_through(self, space: int) -> list[Way]:
+    def _best_through(self, space: int) -> list[PricedWay]:
         """The cheapest routes from a space that is no dead end."""
         approaches = self._approaches.get(space) or self._find_approaches(space)
         price, count = self.cost, self.count
         while True:
-            options: list[Way] = []
+            options: list[PricedWay] = []
             doubt, doubtful = CLOSED, None  # The least that a route not among the options can cost.
             for start, answer in approaches:
                 so_far = 0
@@ -292,3 +292,6 @@ class Search:
                     if (total := so_far + run_cost[run ^ 1]) < distance[there := end[run]]:
                         distance[there], next_run[there] = total, run ^ 1
                         heappush(heap, (total, there))
+
+
+Way = PricedWay

@@ -100,9 +100,9 @@ def test_step_free_occupant_waits_in_the_refuge_and_never_takes_the_lift():
     assert (found.cut_off.spaces, found.cut_off.access_point) == (("lift", "up", "wait"), "down-outdoors")
 
 
-def test_refuge_is_otherwise_the_space_farthest_from_the_fire():
+def test_refuge_is_otherwise_the_nearest_space_that_is_not_open_to_the_fire():
     found = plan(FIVE_ROOMS, "office", fire=["hall"], blocked=["back"])
-    assert (found.path, found.cut_off.in_the_way) == (("office", "kitchen", "store"), ("back", "hall"))
+    assert (found.path, found.cut_off.in_the_way) == (("office", "kitchen"), ("back", "hall"))
     assert (found.cut_off.access_point, found.cut_off.hazards_between) == ("front", ("hall",))
 
 
@@ -172,7 +172,7 @@ def test_broken_signs_give_way_to_plain_ones(monkeypatch):
     assert all(sign.link for sign in outcome.signs)
 
 
-@pytest.mark.parametrize("check", ["planner.release_route", "planner.release_signs", "cut_off.release_cut"])
+@pytest.mark.parametrize("check", ["router.release_route", "planner.release_signs", "cut_off.release_cut"])
 def test_plain_route_is_given_if_the_planner_can_release_nothing(monkeypatch, check):
     monkeypatch.setattr(f"safecore.routing.{check}", lambda *_: None)
     outcome = Incident().at(0, P="office")

@@ -1,0 +1,75 @@
+"""Which open places are threatened, and how soon. It only ever chooses among safe routes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Final
+
+from safecore.guidance.briefing import Briefing
+from safecore.guidance.signals import Signal, Watch, follow_sensors
+from safecore.guidance.spread import Spread
+from safecore.model.outcome import Threat
+from safecore.model.parameters import LEAST_NOTICE_MS, SIGN_LASTS_MS
+
+_LEAST_REVISION_MS: Final = 5_000
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    threats: Mapping[str, Threat] = field(default_factory=dict)  # By place.
+    hazard_ms: Mapping[str, int] = field(default_factory=dict)  # Since when each place has had fire or smoke.
+    watches: Mapping[str, Watch] = field(default_factory=dict)  # By sensor.
+    next_ms: int | None = None  # When a threat must be put off or withdrawn.
+
+    def lost_ms(self, place: str) -> int | None:
+        """When a place became a hazard, or is expected to."""
+        return self.threats[place].lost_ms if place in self.threats else self.hazard_ms.get(place)
+
+
+def update_forecast(before: Forecast, briefing: Briefing, afresh: bool) -> tuple[Forecast, list[Threat]]:
+    """The forecast now, and the threats that began, were revised or were withdrawn."""
+    now, conditions = briefing.time_ms, briefing.conditions
+    watches = follow_sensors(before.watches, briefing) if briefing.policy.foresight else before.watches
+    is_due = afresh or briefing.changes or (before.next_ms is not None and before.next_ms <= now)
+    if not is_due and (watches is before.watches or _signals(watches, now) == _signals(before.watches, now)):
+        return before if watches is before.watches else replace(before, watches=watches), []
+    hazard_ms = {place: before.hazard_ms.get(place, now) for place in conditions.fire | conditions.smoke}
+    signals = _signals(watches, now)
+    threats: dict[str, Threat] = {}
+    timers = [ends_ms for signal in signals.values() if (ends_ms := _ends_ms(signal))]
+    if briefing.policy.foresight and (hazard_ms or signals):
+        spread = Spread(briefing.site, conditions, now)
+        for place, threat in sorted(spread.threats(hazard_ms, _sensed(signals, briefing)).items()):
+            old = before.threats.get(place)
+            threats[place] = old if old and _still_serves(old, threat, now) else threat
+            if spread.is_watched(place):
+                timers.append((threats[place].lost_ms or 0) - LEAST_NOTICE_MS + 1)
+    news = [threat for place, threat in threats.items() if threat is not before.threats.get(place)]
+    news += [
+        Threat(place, None, old.rule) for place, old in sorted(before.threats.items()) if place not in threats
+    ]
+    return Forecast(threats, hazard_ms, watches, min(timers, default=None)), news
+
+
+def _signals(watches: Mapping[str, Watch], now: int) -> dict[str, Signal]:
+    signals = {name: watch.signal for name, watch in watches.items() if watch.signal}
+    return {name: signal for name, signal in signals.items() if now < (_ends_ms(signal) or now + 1)}
+
+
+def _ends_ms(signal: Signal) -> int | None:
+    """A trace that comes to nothing is dust or drift. A pre-alarm lasts for as long as the panel shows it."""
+    return None if signal.rule == "pre_alarm" else signal.evidence[-1].time_ms + SIGN_LASTS_MS
+
+
+def _sensed(signals: Mapping[str, Signal], briefing: Briefing) -> Iterator[Threat]:
+    for name, signal in sorted(signals.items()):
+        for place in briefing.fusion.covers[name]:
+            yield Threat(place, signal.expected_ms, signal.rule, signal.evidence)
+
+
+def _still_serves(old: Threat, new: Threat, now: int) -> bool:
+    """A small revision is not worth announcing."""
+    if (old.rule, old.source) != (new.rule, new.source) or old.lost_ms is None or new.lost_ms is None:
+        return False
+    left_ms = old.lost_ms - now
+    is_close = abs(new.lost_ms - old.lost_ms) <= max(left_ms // 4, _LEAST_REVISION_MS)
+    return old.lost_ms == new.lost_ms or (left_ms >= LEAST_NOTICE_MS and is_close)

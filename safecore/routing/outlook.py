@@ -1,0 +1,15 @@
+"""What planning knows beyond the conditions. None of it opens or closes anything."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Final
+
+
+@dataclass(frozen=True, slots=True)
+class Outlook:
+    left_ms: Mapping[str, int] = field(default_factory=dict)  # Until each threatened place is lost.
+    overhead: frozenset[str] = frozenset()  # Hazards that may still be under the ceiling.
+    exposure: Mapping[str, int] = field(default_factory=dict)  # By part of a hazard; 1,000 is the threshold.
+
+
+NO_OUTLOOK: Final = Outlook()
