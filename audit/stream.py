@@ -1,10 +1,13 @@
 """An outcome as the JSON events that `run --json` and `live` print."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
+from audit.format.issued import IssuedOutcome
+from buildings.instructions import Instructions, SignInstruction
 from safecore import MICRO, Change, Decision, Outcome, RescueNotice, Sign
-from safecore.model.outcome import Detection, Threat
+from safecore.model.outcome import ActionResult, Detection, Threat
 from safecore.model.quantities import QUANTITIES
 
 Event = dict[str, Any]
@@ -20,13 +23,10 @@ def events(outcome: Outcome, everything: bool = False) -> Iterator[Event]:
     `everything` adds `action`, `sensor`, `condition`, `threat`, `sign` and `fault` events.
     """
     now = seconds(outcome.time_ms)
+    said = outcome.instructions if isinstance(outcome, IssuedOutcome) else Instructions()
     if everything:
         for result in outcome.actions:
-            action = result.action
-            yield {
-                **{"event": "action", "time_s": now, "action": action.kind, "target": action.target},
-                **{"operator": action.operator, "reason": action.reason, "refusal": result.refusal},
-            }
+            yield action_event(outcome.time_ms, result)
         for health in outcome.health:
             yield {"event": "sensor", "time_s": now, "sensor": health.sensor, "health": health.health}
     for detection in outcome.detections:
@@ -37,14 +37,23 @@ def events(outcome: Outcome, everything: bool = False) -> Iterator[Event]:
     if everything:
         for threat in outcome.threats:
             yield threat_event(outcome.time_ms, threat)
-    yield from map(decision_event, outcome.decisions)
+    for decision, text in zip_longest(outcome.decisions, said.decisions):
+        yield decision_event(decision, text)
     for notice in outcome.rescues:
         yield rescue_event(outcome.time_ms, notice)
     if everything:
-        for sign in outcome.signs:
-            yield sign_event(outcome.time_ms, sign)
+        for sign, words in zip_longest(outcome.signs, said.signs):
+            yield sign_event(outcome.time_ms, sign, words)
         for fault in outcome.faults:
             yield {"event": "fault", "time_s": now, "fault": fault}
+
+
+def action_event(time_ms: int, result: ActionResult) -> Event:
+    action = result.action
+    return {
+        **{"event": "action", "time_s": seconds(time_ms), "action": action.kind, "target": action.target},
+        **{"operator": action.operator, "reason": action.reason, "refusal": result.refusal},
+    }
 
 
 def detection_event(time_ms: int, detection: Detection) -> Event:
@@ -92,7 +101,7 @@ def change_event(time_ms: int, change: Change) -> Event:
     return {"event": "condition", **about, "active": change.active}
 
 
-def decision_event(decision: Decision) -> Event:
+def decision_event(decision: Decision, instruction: str | None = None) -> Event:
     plan = decision.plan
     event: Event = {
         "event": "no_route" if plan.cut_off else "route",
@@ -122,6 +131,8 @@ def decision_event(decision: Decision) -> Event:
         event["reopened"] = list(plan.reopened)
     if plan.fault:
         event["fault"] = plan.fault
+    if instruction is not None:
+        event["instruction"] = instruction
     return event
 
 
@@ -145,7 +156,9 @@ def rescue_event(time_ms: int, notice: RescueNotice) -> Event:
     }
 
 
-def sign_event(time_ms: int, sign: Sign) -> Event:
+def sign_event(time_ms: int, sign: Sign, words: SignInstruction | None = None) -> Event:
     """A null link is "no safe way"."""
-    about = {"space": sign.space, "link": sign.link, "toward": sign.toward}
+    about: Event = {"space": sign.space, "link": sign.link, "toward": sign.toward}
+    if words:
+        about |= {"instruction": words.text, "direction_deg": words.direction_deg, "vertical": words.vertical}
     return {"event": "sign", "time_s": seconds(time_ms), **about}

@@ -23,7 +23,7 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 from audit import open_record
 from audit.live.messages import Message
 from audit.live.service import Service
-from audit.live.startup import Settings
+from audit.live.settings import Settings
 from benchmarks.shapes import crowd, tower
 from buildings import save_building
 from safecore_cli.transports.serving import tune_interpreter

@@ -1,1 +1,1 @@
-"""Guiding a building from a stream of messages, through faults. Transports are the caller's."""
+"""The live service: messages in, recorded cycles, events out."""

@@ -6,6 +6,7 @@ from typing import Final, get_args
 from audit.format.inputs import Note
 from audit.live.keeper import Fate
 from audit.stream import Event, change_event, decision_event, events, rescue_event, seconds, sign_event
+from audit.write.journal import Journal
 from safecore import Change, Outcome, State
 from safecore.model.outcome import ConditionKind
 
@@ -40,14 +41,16 @@ def known_conditions(state: State) -> list[Event]:
     ]
 
 
-def standing_guidance(state: State, unrecorded: set[int], besides: Outcome | None = None) -> list[Event]:
+def standing_guidance(journal: Journal, unrecorded: set[int], besides: Outcome | None = None) -> list[Event]:
     """Every decision, rescue notice and sign in force, but for those that a cycle has just given."""
+    state, instructor = journal.state, journal.instructor
     now_ms = state.time_ms or 0
     decided = {decision.id for decision in besides.decisions} if besides else set()
     notices, signs = (set(besides.rescues), set(besides.signs)) if besides else (set(), set())
     found = [
         *(
-            decision_event(decision) | (MARKS["lost"] if decision.id in unrecorded else {})
+            decision_event(decision, instructor.decision(decision, state.conditions))
+            | (MARKS["lost"] if decision.id in unrecorded else {})
             for decision in state.standing().values()
             if decision.id not in decided
         ),
@@ -56,6 +59,6 @@ def standing_guidance(state: State, unrecorded: set[int], besides: Outcome | Non
             for name, notice in state.rescues.notified.items()
             if notice not in notices
         ),
-        *(sign_event(now_ms, sign) for sign in state.signs() if sign not in signs),
+        *(sign_event(now_ms, sign, instructor.sign(sign)) for sign in state.signs() if sign not in signs),
     ]
     return [event | {"restated": True} for event in found]

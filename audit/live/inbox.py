@@ -7,10 +7,15 @@ from audit.format.inputs import Note, NoteKind
 from audit.live import limits
 from safecore import Action, Position, Reading
 from safecore.hazards.sensing import is_fault
+from safecore.model.quantities import QUANTITIES
 
 # Each with its gateway's time.
 Heard = tuple[Reading, int | None]
 Seen = tuple[Position, int | None]
+
+
+def _level(reading: Reading) -> int:
+    return QUANTITIES[reading.sensor.quantity].level(reading.value or 0)
 
 
 @dataclass(slots=True)
@@ -40,14 +45,14 @@ class Inbox:
         if self.size < limits.WAITING:
             self._readings.append(heard)
             return
-        # The highest sets any hazard, a fault restarts the hold, and the last is how things stand.
+        # The worst sets any hazard, a fault restarts the hold, and the last is how things stand.
         self._flooded += 1
         if not reading.late:
             self._flood_readings[name, "last"] = heard
         if is_fault(reading):
             self._flood_readings[name, "fault"] = heard
-        elif (reading.value or 0) >= (self._flood_readings.get((name, "highest"), heard)[0].value or 0):
-            self._flood_readings[name, "highest"] = heard
+        elif _level(reading) >= _level(self._flood_readings.get((name, "worst"), heard)[0]):
+            self._flood_readings[name, "worst"] = heard
 
     def add_position(self, position: Position, gateway_ms: int | None) -> None:
         self._cover(position.time_ms)
@@ -83,6 +88,6 @@ class Inbox:
             if (more := count - limits.NOTES_OF_A_KIND) > 0
         ]
         if shed := self._flooded - len(set(self._flood_readings.values())) - len(self._flood_positions):
-            detail = f"{shed:,} messages were left out; each sensor's highest and last readings were kept"
+            detail = f"{shed:,} messages were left out; each sensor's worst and last readings were kept"
             notes.append(Note(time_ms, "flood", detail, count=shed))
         return notes

@@ -1,56 +1,51 @@
-"""Screening messages into the inbox. Whatever is wrong with one becomes a note, never an error."""
+"""Admitting what messages say into the inbox, as far as it is safe to use. The rest becomes notes."""
 
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Final, get_args
+from typing import Final
 
-from audit.format.inputs import MAX_MESSAGE_CHARS, Note, NoteKind
+from audit.format.inputs import MAX_MESSAGE_CHARS, Note
 from audit.live import limits
+from audit.live.handover import Handover
 from audit.live.inbox import Inbox
-from audit.live.messages import Fields, Message, UnusableError, gateway_time, text_of, value_of
-from audit.live.roster import Roster, find
+from audit.live.meaning import Interpreter
+from audit.live.messages import RETAINED, Doubt, Heartbeat, Message, Said, UnusableError
 from audit.live.timing import Mark, Timing
-from buildings.names import PlaceNames, fold, quoted, space_names
-from buildings.tables.numbers import YES_NO
-from safecore import OUTDOORS, Action, InputError, Occupant, Position, Reading, Sensor, State, would_trip
-from safecore.model.observation import ActionKind
+from buildings.logs.sensor_map import MapEntry
+from buildings.logs.units import CONTACTS
+from buildings.names import quoted
+from safecore import OUTDOORS, Action, Occupant, Position, Reading, Sensor, State, would_trip
 from safecore.model.outcome import HAZARD_KINDS
 
-Doubt = tuple[NoteKind, str]
-Item = Reading | Position | Action | None  # None only tells the time.
-
-_ACTIONS: Final[dict[str, ActionKind]] = {kind: kind for kind in get_args(ActionKind)}
 _MOST_AHEAD_MS: Final = 100
-_DAY_S: Final = 86_400
-
-
-def own_time(fields: Fields, message: Message) -> tuple[int | None, Doubt | None]:
-    """The gateway's time, and any reason to doubt the message that needs no memory of others."""
-    try:
-        gateway_ms = gateway_time(fields)
-    except InputError as error:
-        return None, ("malformed", str(error))
-    if message.retained:
-        return gateway_ms, ("late", "the broker retained it from earlier")
-    if gateway_ms is not None and gateway_ms / 1000 > max(time.time(), 2**31) + _DAY_S:
-        return gateway_ms, ("future", "its time is years ahead; time_s is in seconds")
-    return gateway_ms, None
+_REPEATS_A_HEARTBEAT: Final = 10
 
 
 class Intake:
     """Not safe for two threads at once. Its owner replaces `state` and `inbox` at each cycle."""
 
     def __init__(
-        self, state: State, sensors: Iterable[Sensor], positions: Iterable[Position], timing: Timing
+        self,
+        state: State,
+        sensor_map: Mapping[str, MapEntry],
+        heard: Iterable[Sensor],
+        positions: Iterable[Position],
+        timing: Timing,
     ) -> None:
-        building = state.site.building
         self.state, self.inbox, self.timing = state, Inbox(), timing
-        self._roster = Roster(building, sensors, state.fusion.sensors.values())
-        self._spaces, self._places = space_names(building), PlaceNames(building)
+        self.interpreter = Interpreter(state.site.building, sensor_map, heard, self._occupant_named)
         self._listed = {position.occupant.id: position.occupant for position in positions}
         self._arriving: dict[str, Occupant] = {}  # Seen, but perhaps not yet in the state.
+        self._contacts = {n: r for n, r in state.fusion.latest.items() if r.sensor.quantity in CONTACTS}
         self._stamps: dict[str, int] = {}
+
+    def inherit(self, handover: Handover, now_ms: int) -> None:
+        for reading in handover.readings:
+            self.admit(Said(reading), now_ms)
+        for position in handover.positions:
+            self.inbox.add_position(replace(position, time_ms=min(position.time_ms, now_ms)), None)
+        for action in handover.actions(now_ms):
+            self.inbox.add_action(action)
 
     def take(self) -> Inbox:
         taken, self.inbox = self.inbox, Inbox()
@@ -58,46 +53,24 @@ class Intake:
 
     def settle(self, state: State) -> None:
         """Take in the state after a cycle, and look again at what arrived while it ran."""
-        changed = (
-            state.conditions != self.state.conditions or state.fusion.isolated != self.state.fusion.isolated
-        )
-        self.state, inbox = state, self.inbox
-        if changed:
+        before, inbox = self.state, self.inbox
+        self.state = state
+        alike = (state.conditions, state.standby) == (before.conditions, before.standby)
+        if not alike or state.fusion.isolated != before.fusion.isolated:
             inbox.urgent = bool(inbox.actions) or any(would_trip(state, r) for r, _ in inbox.readings())
         self._arriving = {position.occupant.id: position.occupant for position, _ in inbox.positions()}
         self._stamps = {source: at for source, at in self._stamps.items() if at >= (state.time_ms or 0)}
 
     def note(self, message: Message, now_ms: int, doubt: Doubt, gateway_ms: int | None = None) -> None:
         shown = message.body[:MAX_MESSAGE_CHARS].decode(errors="backslashreplace").strip()
+        shown = f"{message.topic} {shown}" if message.topic else shown
         self.inbox.add_note(Note(now_ms, *doubt, shown, gateway_ms=gateway_ms))
-
-    def parse(self, fields: Fields, message: Message) -> Item:
-        """What a message says, still without its time. It raises if the message cannot be used."""
-        if "action" in fields:
-            if message.no_actions or message.retained:
-                raise UnusableError("refused", message.no_actions or "a retained action is never taken")
-            return self._parse_action(fields)
-        if "occupant" in fields:
-            return self._parse_position(fields)
-        if len(fields) == 1 and ("time_s" in fields or "timestamp" in fields):
-            return None
-        label = (
-            text_of(fields, "sensor"),
-            text_of(fields, "space") or text_of(fields, "link"),
-            text_of(fields, "quantity"),
-            text_of(fields, "unit"),
-        )
-        return self._roster.reading(label, value_of(fields))
 
     def _indoors(self, name: str) -> Occupant | None:
         standing = self.state.positions.get(name)
         return self._arriving.get(name) or (standing.occupant if standing else None)
 
-    def _parse_position(self, fields: Fields) -> Position:
-        name, space = text_of(fields, "occupant"), text_of(fields, "space") or text_of(fields, "position")
-        if not name or not space:
-            raise InputError("a position needs an 'occupant' and a 'space'")
-        space = find(self._spaces, space, "a space of the building")
+    def _occupant_named(self, name: str) -> Occupant:
         indoors = self._indoors(name)
         occupant = indoors or self._listed.get(name) or Occupant(name)
         if not occupant.tracked:
@@ -106,36 +79,20 @@ class Intake:
             )
         if not indoors and len(self.state.positions) + len(self._arriving) >= limits.OCCUPANTS:
             raise UnusableError("flood", f"there are more than {limits.OCCUPANTS:,} occupants")
-        if fields.get("step_free") is not None:
-            if (said := fold(str(fields["step_free"]))) not in YES_NO:
-                raise InputError(f"step_free is {quoted(said)}; send true or false")
-            occupant = replace(occupant, step_free=YES_NO[said])
-        return Position(occupant, space)
+        return occupant
 
-    def _parse_action(self, fields: Fields) -> Action:
-        kind = _ACTIONS.get(fold(text_of(fields, "action")))
-        if kind is None:
-            raise UnusableError("unknown", f"there is no such action; choose from {', '.join(_ACTIONS)}")
-        if kind == "start":
-            target = ""
-        elif kind in ("isolate", "restore"):
-            target = text_of(fields, "target") or text_of(fields, "sensor")
-        else:
-            target = text_of(fields, "target") or text_of(fields, "space") or text_of(fields, "link")
-            target = found[0] if len(found := self._places.matches(target)) == 1 else target
-        if kind != "start" and not target:
-            raise InputError(f"the action {kind!r} needs a 'target'")
-        return Action(
-            0, kind, target, text_of(fields, "operator"), text_of(fields, "reason", limits.REASON_CHARS)
-        )
-
-    def admit(self, item: Item, now_ms: int, sent_ms: int | None, doubt: Doubt | None) -> Doubt | None:
-        """Put in the inbox as much of an item as is safe to use, and give any doubt about it."""
+    def admit(self, said: Said, now_ms: int) -> Doubt | None:
+        """Put in the inbox as much as is safe to use, and give any doubt about it."""
+        item = said.item
         if isinstance(item, Reading):
-            return self._admit_reading(item, now_ms, sent_ms, doubt)
+            return self._admit_reading(item, said, now_ms)
         if isinstance(item, Position):
-            return self._admit_position(item, now_ms, sent_ms, doubt)
-        return self._admit_action(item, now_ms, sent_ms, doubt) if item else doubt
+            return self._admit_position(item, now_ms, said.sent_ms, said.doubt)
+        if isinstance(item, Action):
+            return self._admit_action(item, now_ms, said.sent_ms, said.doubt)
+        if isinstance(item, Heartbeat):
+            self._repeat(item.sensor, now_ms)
+        return said.doubt
 
     def _stamp(self, source: str, now_ms: int) -> int:
         """The arrival time, moved on a little if need be, so that a burst keeps its order."""
@@ -143,27 +100,39 @@ class Intake:
         at = self._stamps[source] = min(max(now_ms, after_ms), now_ms + _MOST_AHEAD_MS)
         return at
 
-    def _admit_reading(
-        self, reading: Reading, now_ms: int, sent_ms: int | None, doubt: Doubt | None
-    ) -> Doubt | None:
-        sensor, source = reading.sensor, sensor_source(reading.sensor.id)
-        if reading.late:
-            doubt = "flood", f"there are more than {limits.NEW_SENSORS:,} sensors that no map lists"
-        if sent_ms is not None and not doubt:
+    def _admit_reading(self, reading: Reading, said: Said, now_ms: int) -> Doubt | None:
+        sensor, source, doubt = reading.sensor, sensor_source(reading.sensor.id), said.doubt
+        is_contact = sensor.quantity in CONTACTS
+        if doubt == RETAINED and is_contact and sensor.id not in self._contacts:
+            doubt = None  # It is how the contact stands, and there is nothing yet that it could clear.
+        elif said.sent_ms is not None and not doubt:
             doubt = self.timing.judge(
                 source,
-                sent_ms,
+                said.sent_ms,
                 now_ms,
                 reading.raw,
                 ordered=False,
+                alone=said.own_clock,
                 may_shift=lambda: not self._covers_hazard(sensor),
             )
         trips = would_trip(self.state, reading)
         if trips or not doubt or doubt[0] != "duplicate":
-            at = now_ms if doubt else self._stamp(source, now_ms)
-            self.inbox.add_reading(Reading(at, sensor, reading.value, reading.raw, bool(doubt)), sent_ms)
+            late = reading.late or bool(doubt and reading.value is not None)  # A fault counts at any time.
+            at = now_ms if late else self._stamp(source, now_ms)
+            reading = Reading(at, sensor, reading.value, reading.raw, late, reading.state)
+            self.inbox.add_reading(reading, said.sent_ms)
             self.inbox.urgent |= trips
+            if is_contact and (not late or (reading.value or 0) > 0):
+                self._contacts[sensor.id] = reading
         return doubt
+
+    def _repeat(self, sensor: Sensor, now_ms: int) -> None:
+        """A contact reports only changes, so while its gateway is alive it stands as it last said."""
+        last = self._contacts.get(sensor.id)
+        if last and now_ms - last.time_ms >= (sensor.heartbeat_ms or 0) // _REPEATS_A_HEARTBEAT:
+            at = self._stamp(sensor_source(sensor.id), now_ms)
+            self._contacts[sensor.id] = replace(last, time_ms=at, late=False)
+            self.inbox.add_reading(self._contacts[sensor.id], None)
 
     def _covers_hazard(self, sensor: Sensor) -> bool:
         places = {self.state.site.place(name) for name in sensor.places}
@@ -203,7 +172,3 @@ class Intake:
 
 def sensor_source(name: str) -> str:
     return f"sensor {name}"
-
-
-def as_doubt(error: InputError) -> Doubt:
-    return error.kind if isinstance(error, UnusableError) else "malformed", str(error)

@@ -37,18 +37,20 @@ class Ledger:
         wait_s = _LOCK_WAIT_S if locate(db).path else _SERVER_WAIT_S
         self._keeper = Keeper(lambda: Store(db, signer, wait_s, cache_mb=_CACHE_MB), spool, journal.opening)
 
-    def open(self, resumed: bool) -> None:
+    def open(self, resumed: bool, now_ms: int) -> None:
         if resumed:
-            note = Note(self.journal.state.time_ms, "resumed", "the service was started again")
+            note = Note(now_ms, "resumed", "the service was started again")
             self._keep(self.journal.note([note], snapshot=True))
         else:
             self._keep(self.journal.opening)
 
-    def report(self, news: str) -> None:
+    def report(self, news: str | Note, quietly: bool = False) -> None:
         """Tell of something that befell the service, and put it in the next entry."""
-        self._tell(news)
-        if len(self._news) < limits.NOTES_OF_A_KIND:
-            self._news.append(Note(self.journal.state.time_ms, "service", news))
+        note = news if isinstance(news, Note) else Note(self.journal.state.time_ms, "service", news)
+        if not quietly:
+            self._tell(note.detail)
+        if note.kind != "service" or len(self._news) < limits.NOTES_OF_A_KIND:
+            self._news.append(note)
 
     @property
     def fate(self) -> Fate:

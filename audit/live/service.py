@@ -10,30 +10,33 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Final, Literal
 
-from audit.format.opening import wall_time
-from audit.live import bulletin, limits
+from audit.format.inputs import Note
+from audit.live import limits
 from audit.live.clock import DrillClock, SteadyClock
-from audit.live.intake import Doubt, Intake, as_doubt, own_time
-from audit.live.keeper import Fate
+from audit.live.health import outage
+from audit.live.intake import Intake
 from audit.live.ledger import Ledger
-from audit.live.messages import Message, items_of
-from audit.live.resume import hazards_of
+from audit.live.messages import Doubt, Message, Said
+from audit.live.publisher import Publish, Publisher, Watcher
+from audit.live.settings import Settings
 from audit.live.spool import Spool
-from audit.live.startup import Settings, begin
-from audit.live.timing import Timing, load_marks, save_marks
-from audit.stream import Event, seconds
-from safecore import Action, InputError, Observation, Position, State, cycle_at, untracked_positions
+from audit.live.startup import Beginning, begin
+from audit.live.timing import Mark, Timing
+from safecore import Action, Observation, Position, State, cycle_at, untracked_positions
 
-Publish = Callable[[list[Event]], None]
-Stop = Literal["its input ended", "its output was closed", "it was told to stop", "its broker refused it"]
+Stop = Literal[
+    "its input ended",
+    "its output was closed",
+    "it was told to stop",
+    "its broker refused it",
+    "it has a rival",
+]
 
 _ON_TIME_MS: Final = 50  # A cycle this soon after a multiple of the period is dated on it.
 _QUIET_S: Final = 0.05  # In a drill, how long a hazard waits for the other readings of its instant.
-_BEATS_MISSED: Final = 3
 
 
 class Service:
@@ -45,45 +48,51 @@ class Service:
         publish: Publish,
         tell: Callable[[str], None] = lambda news: None,
         monotonic: Callable[[], float] = time.monotonic,
+        watcher: Watcher | None = None,
     ) -> None:
-        self._settings, self._publish, self._tell, self._monotonic = settings, publish, tell, monotonic
+        self._settings, self._tell, self._monotonic = settings, tell, monotonic
         self._cycling, self._arrival = threading.RLock(), threading.Condition()
         self._stop: Stop | BaseException | None = None
         self._closing = self._closed = False
         self._next_ms: int | None = None
-        self._beat_s = self._heard_s = monotonic()
-        self._said: object = None
+        self._heard_s = monotonic()
         self._spool = Spool(settings.spool_folder())
         try:
-            self._open()
+            self._open(begin(settings, self._spool), publish, watcher)
         except BaseException:
             self._spool.close()
             raise
 
-    def _open(self) -> None:
-        settings, beginning = self._settings, begin(self._settings, self._spool)
+    def _open(self, beginning: Beginning, publish: Publish, watcher: Watcher | None) -> None:
+        settings, handover, stopped_ms = self._settings, beginning.handover, beginning.stopped_ms
         state, self.run_id = beginning.journal.state, beginning.journal.run_id
+        self.former_names = beginning.former_names
         self._clock: SteadyClock | DrillClock = DrillClock()
-        if beginning.origin:
-            elapsed_ms = round((datetime.now(UTC) - beginning.origin).total_seconds() * 1000)
-            self._clock = SteadyClock(max(elapsed_ms, state.time_ms or 0), self._monotonic)
+        if not settings.drill:
+            elapsed_ms = round((datetime.now(UTC) - handover.origin).total_seconds() * 1000)
+            self._clock = SteadyClock(max(elapsed_ms, stopped_ms or 0), self._monotonic)
+        now_ms = self._clock.now_ms()
         listed = untracked_positions(settings.building) if settings.positions is None else settings.positions
         self._scheduled = deque(p for p in listed if state.time_ms is None or p.time_ms > state.time_ms)
-        self._marks = load_marks(self._spool.folder / "gateways.json", self.run_id)
-        self._intake = Intake(state, settings.sensors, listed, Timing(self._marks))
+        saved = self._spool.read_aside("gateways", beginning.same_clock_as or "") or {}
+        self._marks = {source: Mark(*mark) for source, mark in saved.items()}
+        heard = (*state.fusion.sensors.values(), *handover.heard)
+        self._intake = Intake(state, settings.sensor_map, heard, listed, Timing(self._marks))
+        self._intake.inherit(handover, now_ms)
         self._ledger = Ledger(beginning.journal, settings.db, self._spool, self._tell)
-        for news in beginning.news:
+        self._publisher = Publisher(self._ledger, self._clock, self._monotonic, publish, watcher)
+        self._publisher.leftovers = beginning.leftovers
+        self._ledger.open(beginning.resumed, now_ms)
+        for warning in beginning.leftovers.warnings():
+            self._ledger.report(Note(now_ms, "unplaced", warning))
+        for news in (*beginning.past.news, *handover.news):
             self._ledger.report(news)
-        self._ledger.open(beginning.resumed)
-        if beginning.resumed:
-            hazards = self._hazards()
-            self._tell(f"resumed run {self.run_id}; hazards in force: {len(hazards)}")
-            resumed = {"event": "resumed", "time_s": seconds(self._clock.now_ms()), "run": self.run_id}
-            self._send([resumed | {"hazards": hazards}, *bulletin.known_conditions(state)])
-        for action in beginning.carried:
-            self._intake.inbox.add_action(replace(action, time_ms=self._clock.now_ms()))
+        if stopped_ms is not None:
+            self._ledger.report(outage("was down", stopped_ms, now_ms))
+        if beginning.past.memories:
+            self._tell(self._publisher.resumed(beginning))
         if settings.drill:
-            self._send([self._status()])
+            self._publisher.status()
         else:
             self._cycle(restate=beginning.resumed)
 
@@ -91,22 +100,22 @@ class Service:
     def state(self) -> State:
         return self._ledger.journal.state
 
+    @property
+    def topics(self) -> frozenset[str]:
+        """The devices' own topics that the map names. A drill does not listen to real devices."""
+        return frozenset() if self._settings.drill else self._intake.interpreter.topics.names
+
     def receive(self, messages: Iterable[Message], wait: bool = False) -> bool:
-        """Take messages that came together, unless the service is closing.
+        """Take messages that came together, unless the service is closing. Call it from one thread.
 
         With `wait`, the sender is held back while a cycle runs, and so can never outrun them.
         """
         most = limits.WAITING if self._settings.drill else 2 * limits.BATCH if wait else None
         with self._cycling if wait or self._settings.drill else nullcontext():
             for message in messages:
-                try:
-                    items = items_of(message.body)
-                except InputError as error:
-                    self._note(message, as_doubt(error))
-                    continue
-                for fields in items:
+                for sayings in self._intake.interpreter.read(message):
                     # An action has a cycle of its own, so that it comes before the messages that follow it.
-                    if self._screen(fields, message) or (most and self._intake.inbox.size >= most):
+                    if self._screen(sayings, message) or (most and self._intake.inbox.size >= most):
                         self._cycle()
             if wait and not self._settings.drill and self._pressed():
                 self._cycle()
@@ -116,30 +125,23 @@ class Service:
                 self._arrival.notify()
             return not self._closing
 
-    def _note(self, message: Message, doubt: Doubt) -> None:
-        with self._arrival:
-            self._intake.note(message, self._clock.now_ms(), doubt)
-
-    def _screen(self, fields: object, message: Message) -> bool:
-        """Screen one item, and tell whether it was an action that is to be taken."""
+    def _screen(self, sayings: list[Said], message: Message) -> bool:
+        """Screen what one object says, and tell whether there is an action to take."""
         with self._arrival:
             if self._closing:
                 return False
-            sent_ms, item = None, None
-            try:
-                if not isinstance(fields, dict):
-                    raise InputError("a message must be a JSON object, or a list of them")
-                sent_ms, doubt = own_time(fields, message)
-                item = self._intake.parse(fields, message)
-            except InputError as error:
-                doubt = as_doubt(error)
-            else:
-                if isinstance(self._clock, DrillClock) and sent_ms is not None and not doubt:
-                    doubt = self._advance(self._clock, sent_ms)
-                doubt = self._intake.admit(item, self._clock.now_ms(), sent_ms, doubt)
-            if doubt:
+            doubts: dict[Doubt, int | None] = {}
+            for said in sayings:
+                ahead = None
+                if isinstance(self._clock, DrillClock) and said.sent_ms is not None and not said.doubt:
+                    ahead = self._advance(self._clock, said.sent_ms)
+                if doubt := self._intake.admit(
+                    said._replace(doubt=ahead) if ahead else said, self._clock.now_ms()
+                ):
+                    doubts[doubt] = said.sent_ms
+            for doubt, sent_ms in doubts.items():
                 self._intake.note(message, self._clock.now_ms(), doubt, sent_ms)
-            return isinstance(item, Action) and bool(self._intake.inbox.actions)
+            return bool(self._intake.inbox.actions) and any(isinstance(s.item, Action) for s in sayings)
 
     def _advance(self, clock: DrillClock, sent_ms: int) -> Doubt | None:
         """Move a drill's clock, running each cycle that falls due on the way."""
@@ -182,9 +184,9 @@ class Service:
                 due = self._cycle_wait_s() <= 0
             if due:
                 self._cycle()
-            if self._monotonic() >= self._beat_s:
+            if self._monotonic() >= self._publisher.beat_s:
                 self._ledger.tidy(quiet=False)
-                self._send([self._status()])
+                self._publisher.status()
 
     def run(self) -> Stop:
         """Run cycles until `stop` is called."""
@@ -194,7 +196,7 @@ class Service:
                     raise self._stop
                 if self._stop:
                     return self._stop
-                self._arrival.wait(min(self._cycle_wait_s(), self._beat_s - self._monotonic()))
+                self._arrival.wait(min(self._cycle_wait_s(), self._publisher.beat_s - self._monotonic()))
             self.tick()
 
     def stop(self, why: Stop | BaseException) -> None:
@@ -203,17 +205,30 @@ class Service:
             self._stop = self._stop or why
             self._arrival.notify()
 
-    def report(self, news: str) -> None:
+    def report(self, news: str, quietly: bool = False) -> None:
         with self._cycling:
-            self._ledger.report(news)
+            self._ledger.report(news, quietly)
+
+    def set_fault(self, part: str, fault: str | None, deaf_for_s: float | None = None) -> None:
+        """Say what is wrong with a transport, or None. With `deaf_for_s`, it has not heard for that long."""
+        with self._cycling:
+            health, now_ms = self._publisher.health, self._clock.now_ms()
+            if self._closed or health.faults.get(part) == fault:
+                return
+            deaf_ms = None if deaf_for_s is None else now_ms - round(deaf_for_s * 1000)
+            if fault:
+                self._ledger.report(fault)
+            if ended := health.update(part, fault, deaf_ms, now_ms):
+                self._ledger.report(ended)
+            self._publisher.status()
 
     def restate(self, send: Publish) -> None:
         """Give all that is in force, with no cycle between that and what is published next."""
         with self._cycling:
+            if self._pressed() and not self._settings.drill:
+                self._cycle()
             if not self._closed:
-                guidance = bulletin.standing_guidance(self.state, self._ledger.unrecorded)
-                known = self._marked([*bulletin.known_conditions(self.state), *guidance])
-                send([*known, self._status(beat=False)])
+                send(self._publisher.in_force())
 
     def _cycle(self, restate: bool = False, not_before_ms: int | None = None) -> None:
         with self._cycling:
@@ -223,31 +238,41 @@ class Service:
                 inbox = self._intake.take()
                 time_ms = self._cycle_time(inbox.latest_ms, not_before_ms)
             readings, positions, notes = inbox.readings(), inbox.positions(), inbox.notes(time_ms)
+            sightings, leftovers = [position for position, _ in positions], self._publisher.leftovers
             positions += [(position, None) for position in self._due_positions(time_ms)]
             observation = Observation(
                 time_ms,
                 tuple(reading for reading, _ in readings),
                 tuple(position for position, _ in positions),
-                tuple(inbox.actions),
+                tuple(action for action in inbox.actions if not self._dismisses(action)),
                 self._settings.sensors if self.state.time_ms is None else (),
             )
             sent_ms, seen_ms = [at for _, at in readings], [at for _, at in positions]
             outcome, fate = self._ledger.step(observation, notes, sent_ms, seen_ms)
             self._next_ms = outcome.next_ms
-            events = bulletin.cycle_events(outcome)
-            if restate:
-                events += bulletin.standing_guidance(self.state, set(), besides=outcome)
-            events = self._marked([*events, *bulletin.note_events(time_ms, notes)], fate)
-            changed = self._said != (self.state.conditions, self.state.standby, self._ledger.fate)
-            self._send([*events, self._status()] if changed else events)
+            self._publisher.leftovers = self._publisher.leftovers.after(self.state, outcome, sightings)
+            self._publisher.cycle(outcome, notes, fate, restate)
             with self._arrival:
                 self._intake.settle(self.state)
                 marks = self._intake.marks_behind_hazards()
                 self._arrival.notify()
             if marks != self._marks:
                 self._marks = marks
-                save_marks(self._spool.folder / "gateways.json", self.run_id, marks)
+                self._spool.write_aside("gateways", self.run_id, marks)
+            if leftovers != self._publisher.leftovers:
+                self._spool.write_aside("leftovers", self.run_id, self._publisher.leftovers.to_sources())
             self._ledger.tidy(quiet=not (outcome.decisions or self._intake.inbox.urgent))
+
+    def _dismisses(self, action: Action) -> bool:
+        """The core knows nothing of a place that the building has lost, so its `reopen` ends here."""
+        before = self._publisher.leftovers
+        if action.kind != "reopen" or (after := before.without_hazards_in(action.target)) == before:
+            return False
+        self._publisher.leftovers = after
+        detail = f"{action.operator} dismissed the unplaced hazard of {action.target!r}: {action.reason}"
+        self._ledger.report(Note(action.time_ms, "service", detail))
+        self._publisher.action(action)
+        return True
 
     def _cycle_time(self, *floors_ms: int | None) -> int:
         now_ms, last_ms = self._clock.now_ms(), self.state.time_ms
@@ -270,36 +295,6 @@ class Service:
             due.append(self._scheduled.popleft())
         return due
 
-    def _marked(self, events: list[Event], fate: Fate | None = None) -> list[Event]:
-        marks = bulletin.MARKS[fate or self._ledger.fate] | ({"drill": True} if self._settings.drill else {})
-        return [event | marks for event in events] if marks else events
-
-    def _send(self, events: list[Event]) -> None:
-        if events:
-            self._publish(events)
-
-    def _hazards(self) -> list[Event]:
-        return [{"space": place, "kind": kind} for place, kind in sorted(hazards_of(self.state))]
-
-    def _status(self, beat: bool = True) -> Event:
-        period_ms, fate = self.state.policy.period_ms, self._ledger.fate
-        if beat:
-            self._beat_s = self._monotonic() + period_ms / 1000
-            self._said = self.state.conditions, self.state.standby, fate
-        return {
-            "event": "status",
-            "time_s": seconds(max(self._clock.now_ms(), self.state.time_ms or self._clock.now_ms())),
-            "state": "stopped" if self._closed else "running",
-            "run": self.run_id,
-            "drill": self._settings.drill,
-            "standby": self.state.standby,
-            "hazards": self._hazards(),
-            "record": "unrecorded" if fate in ("held", "lost") else fate,
-            "faults": self._ledger.faults,
-            "timestamp": wall_time(),
-            "valid_for_s": seconds(_BEATS_MISSED * period_ms),
-        }
-
     def close(self, why: Stop) -> None:
         """Run a last cycle, and finish the run. At the end of input, wait for a pending rescue notice."""
         with self._cycling:
@@ -315,6 +310,8 @@ class Service:
                 time.sleep(max(0, due_ms - self._clock.now_ms()) / 1000)
                 self._cycle(not_before_ms=due_ms)
             self._closed = True
+            if self._publisher.health.deaf:
+                self._ledger.report(self._publisher.health.outage(self._clock.now_ms()))
             fate = self._ledger.close(f"the service stopped because {why}")
             if fate == "spooled":
                 self._tell(f"the last cycles wait in {self._spool.folder}; the next start will store them")
@@ -323,4 +320,4 @@ class Service:
             elif drill:
                 self._spool.clear()
             self._spool.close()
-            self._send([self._status()])
+            self._publisher.stopped()

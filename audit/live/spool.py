@@ -7,17 +7,25 @@ opening and then consecutive entries, one a line, and a new one starts at each s
 
 import fcntl
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
+
+import orjson
 
 from audit.errors import RecordError
 from audit.format.entry import Entry
 
 _READ_BYTES: Final = 1_000_000
+_SEGMENTS: Final = "[0-9]*-*.jsonl"
+
+
+class SpoolInUseError(RecordError):
+    """Its service is running."""
 
 
 @dataclass(slots=True)
@@ -70,11 +78,11 @@ class Spool:
         lock = os.open(self.folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            self.segments = list(filter(None, map(_mended, sorted(self.folder.glob("[0-9]*-*.jsonl")))))
+            self.segments = list(filter(None, map(_mended, sorted(self.folder.glob(_SEGMENTS)))))
         except OSError as error:
             os.close(lock)
             if isinstance(error, BlockingIOError):
-                raise RecordError(
+                raise SpoolInUseError(
                     f"another `safecore live` has this building and record; it holds {self.folder}"
                 ) from None
             raise
@@ -87,8 +95,7 @@ class Spool:
         line = entry.to_bytes() + b"\n"
         begins = entry.kind == "start" or "sc_snapshots" in entry.rows
         if begins or entry.previous != self._last_hash:
-            number = int(self.segments[-1].path.stem.partition("-")[0]) + 1 if self.segments else 1
-            segment = Segment(self.folder / f"{number:012}-{entry.cycle}.jsonl")
+            segment = Segment(self._next_path(str(entry.cycle)))
             _extend(segment, line if entry.kind == "start" else opening.to_bytes() + b"\n" + line)
             self.segments.append(segment)
             self.restorable = begins
@@ -97,6 +104,29 @@ class Spool:
             _extend(self.segments[-1], line)
         self._last_hash = entry.hash
         return before
+
+    def _next_path(self, cycle: str) -> Path:
+        number = int(self.segments[-1].path.stem.partition("-")[0]) + 1 if self.segments else 1
+        return self.folder / f"{number:012}-{cycle}.jsonl"
+
+    def adopt(self, folder: Path) -> None:
+        """Copy the segments of another spool, so that they are stored before whatever comes next."""
+        for path in sorted(folder.glob(_SEGMENTS)):
+            copy = Path(shutil.copy(path, self._next_path(path.stem.partition("-")[2])))
+            self.segments.append(Segment(copy, copy.stat().st_size))
+
+    def write_aside(self, name: str, run: str, value: object) -> None:
+        """Keep something small beside the entries. It may be lost, so losing it must be safe."""
+        with suppress(OSError):  # The spool's own fault tells of a failing disk.
+            draft = self.folder / f"{name}.draft"
+            draft.write_bytes(orjson.dumps({run: value}, default=tuple))
+            draft.replace(draft.with_suffix(".json"))
+
+    def read_aside(self, name: str, run: str) -> Any:
+        try:
+            return orjson.loads((self.folder / f"{name}.json").read_bytes())[run]
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
 
     def behind(self) -> Segment | None:
         """The oldest segment that the database lacks some of. Those before it are deleted."""
@@ -123,6 +153,13 @@ class Spool:
         if self._lock is not None:
             os.close(self._lock)
             self._lock = None
+
+
+def last_opening(folder: Path) -> Entry | None:
+    """The opening of the run that a spool was last written for, if it can be read."""
+    with suppress(OSError, RecordError, ValueError), max(folder.glob(_SEGMENTS)).open("rb") as file:
+        return Entry.from_bytes(file.readline())
+    return None
 
 
 def _extend(segment: Segment, data: bytes) -> None:

@@ -1,90 +1,95 @@
-"""Beginning a run, or going on with the last, so that no hazard is forgotten."""
+"""Beginning a run, or going on with the last, so that no hazard and no person is forgotten."""
 
-import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from pathlib import Path
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 
-import orjson
-
-from audit.database import Db, locate
-from audit.format.entry import sha256_of
-from audit.format.opening import About, software
-from audit.integrity.keys import home
-from audit.live.resume import FOLLOWS, Past, find_past, hazards_of
+from audit.format.opening import About
+from audit.live.handover import Handover
+from audit.live.leftovers import Leftovers
+from audit.live.memory import hazards_of
+from audit.live.resume import FOLLOWS, FOLLOWS_CYCLE, Past, find_past
+from audit.live.settings import Settings
 from audit.live.spool import Spool
 from audit.write.journal import Journal
-from buildings import building_to_document, policy_to_document
-from safecore import DEFAULT_POLICY, Action, Building, Policy, Position, Sensor
-
-
-@dataclass(frozen=True, slots=True)
-class Settings:
-    building: Building
-    db: Db
-    policy: Policy = DEFAULT_POLICY
-    sensors: tuple[Sensor, ...] = ()  # The map.
-    positions: tuple[Position, ...] | None = None  # By time. With None, each space is planned for.
-    sources: Mapping[str, str] = field(default_factory=dict)
-    spool: Path | None = None
-    drill: bool = False
-    new_run: bool = False
-
-    def spool_folder(self) -> Path:
-        """One for each record and building, and another for their drills."""
-        owner = f"{locate(self.db).address}\0{self.building.name}".encode(errors="backslashreplace")
-        name = hashlib.sha256(owner).hexdigest()[:16] + ("-drill" if self.drill else "")
-        return (self.spool or home() / "spool") / name
-
-    def digest(self) -> str:
-        """Of all that must stay the same for a run to go on and still replay."""
-        documents = (building_to_document(self.building), policy_to_document(self.policy))
-        return sha256_of([software(), *documents, self.sensors, self.positions])
+from safecore import InputError, compile_site
 
 
 @dataclass(frozen=True, slots=True)
 class Beginning:
     journal: Journal
-    origin: datetime | None
-    resumed: bool
-    follows: str | None = None
-    carried: tuple[Action, ...] = ()  # They keep out of use the places whose hazards cannot be restored.
-    news: tuple[str, ...] = ()
+    handover: Handover
+    past: Past
+    leftovers: Leftovers
+    resumed: bool = False
+
+    @property
+    def same_clock_as(self) -> str | None:
+        """The last run, if its times are still good."""
+        last = self.past.memories[-1] if self.past.memories else None
+        return last.run if last and last.origin == self.handover.origin else None
+
+    @property
+    def former_names(self) -> frozenset[str]:
+        """Each person and space that the service may have given guidance for before it started."""
+        memories = () if self.resumed else self.past.memories
+        return frozenset(
+            name for m in memories for name in (*m.people, *(space.id for space in m.building.spaces))
+        )
+
+    @property
+    def stopped_ms(self) -> int | None:
+        """When the service last ran, on this run's clock."""
+        origin, millisecond = self.handover.origin, timedelta(milliseconds=1)
+        ends = (
+            m.time_ms + (m.origin - origin) // millisecond
+            for m in self.past.memories
+            if m.time_ms is not None
+        )
+        return max(ends, default=None)
 
 
 def begin(settings: Settings, spool: Spool) -> Beginning:
-    past = find_past(settings.db, spool, None if settings.drill else settings.building.name)
-    about = {**settings.sources, "settings": settings.digest()}
+    past, site, now = find_past(settings, spool), compile_site(settings.building), datetime.now(UTC)
+    sources = {**settings.sources, "settings": settings.digest()}
     if settings.drill:
-        journal = Journal(settings.building, settings.policy, About("live", None, about, drill=True))
-        return Beginning(journal, None, resumed=False)
-    if past.journal and not settings.new_run:
-        ((_, _, _, origin, *_, sources),) = past.journal.opening.rows["sc_runs"]
-        if orjson.loads(sources).get("settings") == about["settings"]:
-            carried = _carry(past, past.journal)
-            return Beginning(
-                past.journal, datetime.fromisoformat(origin), True, None, carried, tuple(past.news)
+        journal = Journal(site, settings.policy, About("live", None, sources, drill=True), settings.words)
+        return Beginning(journal, Handover(settings, site, now), Past(), Leftovers())
+    last = past.memories[-1] if past.memories else None
+    # One clock serves through every change, so that an incident reads as one.
+    handover = Handover(settings, site, last.origin if last and not settings.new_run else now)
+    if last and not settings.new_run:
+        if last.sources.get("settings") != sources["settings"]:
+            past.news.append(
+                f"the building, policy, map, occupants, words or software have changed since run {last.run}"
             )
-        past.news.append(
-            f"the building, policy, map, occupants or software have changed since run {past.run}"
-        )
-    origin = datetime.now(UTC)
-    about |= {FOLLOWS: past.run} if past.run else {}
-    journal = Journal(settings.building, settings.policy, About("live", origin, about))
-    return Beginning(journal, origin, False, past.run, _carry(past, journal), tuple(past.news))
+        elif restored := _restore(past):
+            for fuller in past.memories[:-1]:
+                if fuller.last_cycle > last.last_cycle:
+                    handover.take(fuller, besides=hazards_of(restored.state))
+            past.news += [
+                f"the {part} is now {source}"
+                for part, source in settings.sources.items()
+                if source != last.sources.get(part)
+            ]
+            carried = last.leftovers.carried + handover.leftovers().carried
+            return Beginning(restored, handover, past, replace(last.leftovers, carried=carried), resumed=True)
+    for memory in past.memories:
+        handover.take(memory)
+    if last:
+        sources |= {
+            FOLLOWS: last.run,
+            FOLLOWS_CYCLE: str(last.last_cycle),
+        } | handover.leftovers().to_sources()
+    journal = Journal(site, settings.policy, About("live", handover.origin, sources), settings.words)
+    return Beginning(journal, handover, past, handover.leftovers())
 
 
-def _carry(past: Past, journal: Journal) -> tuple[Action, ...]:
-    lost = sorted(past.hazards - hazards_of(journal.state))
-    reasons = {place: f"it had the hazard {kind!r} when the service last ran" for place, kind in lost}
-    actions = [
-        Action(0, "close", place, "safecore", reason)
-        for place, reason in reasons.items()
-        if place in journal.state.site.places
-    ]
-    if actions and any(kind in ("fire", "smoke") for _, kind in lost):
-        actions.append(
-            Action(0, "start", "", "safecore", "there was fire or smoke when the service last ran")
-        )
-    return tuple(actions)
+def _restore(past: Past) -> Journal | None:
+    last = past.memories[-1]
+    if not past.entries or last.time_ms is None or any(memory.run != last.run for memory in past.memories):
+        return None
+    try:
+        return Journal.restore(past.entries)
+    except InputError as error:
+        past.news.append(f"the last run cannot be restored: {error}")
+        return None

@@ -5,11 +5,7 @@ is how far each clock has moved since the last fresh message from the same sourc
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from pathlib import Path
 from typing import Final, Literal, NamedTuple
-
-import orjson
 
 from audit.live import limits
 
@@ -47,15 +43,17 @@ class Timing:
         arrival_ms: int,
         content: str,
         ordered: bool = True,
+        alone: bool = False,
         may_shift: Callable[[], bool] = lambda: True,
     ) -> Verdict | None:
         """None if it is fresh.
 
-        With `ordered`, messages of one instant count in the order they came. If `may_shift`, a clock
-        that was reset is believed again once it has kept pace with ours for a while.
+        With `ordered`, messages of one instant count in the order they came. A clock that is `alone` is
+        never held against another source's. If `may_shift`, a clock that was reset is believed again once
+        it has kept pace with ours for a while.
         """
         own = self.marks.get(source)
-        mark = own or self._latest
+        mark = own or (None if alone else self._latest)
         lag_ms = mark.lag_of(gateway_ms, arrival_ms) if mark else 0
         verdict: Verdict | None = None
         if own and gateway_ms == own.gateway_ms and content == own.content:
@@ -71,8 +69,10 @@ class Timing:
                 return verdict
             lag_ms = 0
         self._shifted.pop(source, None)
-        self._latest = Mark(gateway_ms, arrival_ms, max(lag_ms, 0), content)
-        _remember(self.marks, source, self._latest)
+        fresh = Mark(gateway_ms, arrival_ms, max(lag_ms, 0), content)
+        _remember(self.marks, source, fresh)
+        if not alone:
+            self._latest = fresh
         return None
 
     def _keeps_pace(self, source: str, gateway_ms: int, arrival_ms: int) -> bool:
@@ -94,17 +94,3 @@ def _remember(marks: dict[str, Mark], source: str, mark: Mark) -> None:
         newer = list(marks.items())[_MOST_SOURCES // 2 :]
         marks.clear()
         marks.update(newer)
-
-
-def save_marks(path: Path, run: str, marks: Mapping[str, Mark]) -> None:
-    with suppress(OSError):  # The spool's own fault tells of a failing disk.
-        draft = path.with_suffix(".draft")
-        draft.write_bytes(orjson.dumps({run: {source: tuple(mark) for source, mark in marks.items()}}))
-        draft.replace(path)
-
-
-def load_marks(path: Path, run: str) -> dict[str, Mark]:
-    try:
-        return {source: Mark(*mark) for source, mark in orjson.loads(path.read_bytes())[run].items()}
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}

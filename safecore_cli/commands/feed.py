@@ -47,7 +47,7 @@ def feed(
     import buildings
     from audit.live.feed import building_named_in, bursts, play
     from safecore_cli.transports.broker import find_broker
-    from safecore_cli.transports.mqtt import Sender
+    from safecore_cli.transports.sender import Sender
     from safecore_cli.transports.stdio import write_all
 
     if building_path:

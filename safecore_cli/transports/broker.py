@@ -1,41 +1,17 @@
-"""Where an MQTT broker is, and how to connect to it. No message here ever holds a credential."""
+"""Where an MQTT broker is, and how to log in to it. No message here ever holds a credential."""
 
 import ipaddress
 import os
-import socket
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final
 from urllib.parse import unquote, urlsplit
 
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
-
 from safecore import InputError
 
-KEEPALIVE_S: Final = 5
-
-_READ_AT_ONCE: Final = 100
 _PORTS: Final = {"mqtt": 1883, "mqtts": 8883}
 _FORM: Final = "write mqtts://HOST[:PORT][/PREFIX], or mqtt:// for no TLS"
-
-
-class _Client(Client):
-    """Reads every message that is waiting before it polls again, which nearly halves the cost of each."""
-
-    _took_one = False
-
-    def ack(self, mid: int, qos: int) -> MQTTErrorCode:
-        self._took_one = True
-        return super().ack(mid, qos)
-
-    def loop_read(self, max_packets: int = 1) -> MQTTErrorCode:
-        for _ in range(_READ_AT_ONCE):
-            self._took_one = False
-            if (error := super().loop_read(max_packets)) or not self._took_one:
-                break
-        return error
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,22 +26,6 @@ class Broker:
     @property
     def name(self) -> str:
         return f"{self.host}:{self.port}"
-
-    def client(self, client_id: str = "") -> Client:
-        """One with an id keeps its session, so the broker holds what is sent while it is away."""
-        client = _Client(CallbackAPIVersion.VERSION2, client_id, clean_session=not client_id, manual_ack=True)
-        client.reconnect_delay_set(1, 2)
-        client.on_socket_open = lambda client, data, opened: _send_at_once(opened)
-        if self.tls:
-            client.tls_set_context(self.tls)
-        if self.username:
-            client.username_pw_set(self.username, self.password)
-        return client
-
-
-def _send_at_once(opened: object) -> None:
-    if isinstance(opened, socket.socket):
-        opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def find_broker(url: str, drill: bool, environment: Mapping[str, str] = os.environ) -> Broker:
@@ -113,11 +73,3 @@ def _tls(environment: Mapping[str, str]) -> ssl.SSLContext:
         cause = "it is not unencrypted PEM" if isinstance(error, ssl.SSLError) else error.strerror
         raise InputError(f"cannot use the file in {names}: {cause}") from None
     return context
-
-
-def untrusted(broker: Broker, error: ssl.SSLError) -> InputError:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        cause = f"{error.verify_message}; set SAFECORE_MQTT_CA to the certificate of its authority"
-    else:
-        cause = "the TLS handshake failed"
-    return InputError(f"cannot trust the broker {broker.name}: {cause}")

@@ -1,211 +1,200 @@
-"""The live service on an MQTT broker, and a feed into it."""
+"""The live service on an MQTT broker: staying connected, and knowing whether it can hear."""
 
 import hashlib
-import re
-import ssl
+import secrets
 import threading
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache
-from typing import Any, Final
+import time
+from typing import Final
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
-from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.client import MQTTMessage
 
 from audit.live.messages import Message
 from audit.live.service import Service
 from audit.stream import Event
-from safecore import InputError
-from safecore_cli.transports.broker import KEEPALIVE_S, Broker, untrusted
+from safecore_cli.transports.broker import Broker
+from safecore_cli.transports.connection import BrokerAwayError, BrokerRefusedError, Connection
+from safecore_cli.transports.lookout import Lookout
+from safecore_cli.transports.outlet import Outlet
 from safecore_cli.transports.stdio import encode
 
-_CONNECT_WAIT_S: Final = 5.0
-_LAST_WAIT_S: Final = 2.0
-_IN_FLIGHT: Final = 500
-# What a topic's level cannot hold, and % itself.
-_UNFIT: Final = re.compile(r"[%/+#\x00-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff\U00010000-\U0010ffff]")
-_CREDENTIALS: Final = "check SAFECORE_MQTT_USERNAME and SAFECORE_MQTT_PASSWORD"
+PROBE: Final = "in/safecore-probe"
+
+_RETRY_S: Final = 1.0
+_PROBE_EVERY_S: Final = 5.0
+_ECHO_WAIT_S: Final = 1.0  # For the backlog, before guidance is published.
+_DEAF_AFTER_S: Final = 4.0
+_BACKLOG_GAP_S: Final = 1.0
+_LONGEST_BACKLOG_S: Final = 60.0
+_DEVICES_WAIT_S: Final = 60.0
+_SETTLED_S: Final = 10.0
+_EVICTIONS: Final = 3  # This many connections that never settle are no accident.
 
 
-@lru_cache(maxsize=65_536)
-def level(name: str) -> str:
-    return _UNFIT.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), name)
+def is_input(broker: Broker, topic: str) -> bool:
+    return f"{topic}/".startswith(f"{broker.prefix}/in/")
+
+
+class Hearing:
+    """What one connection has heard.
+
+    A broker may grant a subscription and deliver nothing, so the service sends itself a probe. That also
+    queues behind whatever the broker held, and so marks the end of the backlog.
+    """
+
+    def __init__(self) -> None:
+        self.probe = encode({"probe": secrets.token_hex(8)})
+        self.echoed = threading.Event()
+        self.began_s = time.monotonic()
+        self.last_s: float | None = None
+        self._caught_up = False
+
+    def in_backlog(self) -> bool:
+        """Where the access list forbids the probe, the backlog ends at the first pause."""
+        if not self._caught_up:
+            now_s = time.monotonic()
+            paused = now_s - (self.last_s or self.began_s) >= _BACKLOG_GAP_S
+            self._caught_up = self.echoed.is_set() or paused or now_s - self.began_s >= _LONGEST_BACKLOG_S
+        return not self._caught_up
+
+    def deaf_for_s(self) -> float | None:
+        quiet_s = time.monotonic() - (self.last_s or self.began_s)
+        if self.echoed.is_set():
+            return quiet_s if quiet_s > _PROBE_EVERY_S + _DEAF_AFTER_S else None
+        return quiet_s if self.last_s is None and quiet_s > _DEAF_AFTER_S else None
 
 
 class Session:
-    """Events go out at QoS 0, and all that is in force goes out again at each connection.
-
-    At QoS 1 the client would resend an old sign after a reconnection, and the broker would retain it.
-    """
-
-    def __init__(self, broker: Broker, service: Service, actions: bool, drill: bool) -> None:
-        self._broker, self._service, self._actions = broker, service, actions
-        self._ready = self._closing = False
-        self._answered = threading.Event()
-        self._trouble: str | None = None
-        self._refusal: str | None = None
-        self._routed: set[str] = set()  # Those for whom the broker retains a route.
-        self._last: MQTTMessageInfo | None = None
-        name = "" if drill else f"safecore{hashlib.sha256(broker.prefix.encode()).hexdigest()[:15]}"
-        self._client = client = broker.client(name)
-        will = {"event": "status", "state": "dead", "run": service.run_id}
-        client.will_set(f"{broker.prefix}/status", encode(will), qos=1, retain=True)
-        client.on_connect = self._guarded(self._connected)
-        client.on_message = self._guarded(self._received)
-        client.on_subscribe = self._guarded(self._subscribed)
-        client.on_disconnect = self._guarded(self._disconnected)
-
-    def _guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
-        def call(client: Client, data: object, *arguments: Any) -> None:
-            try:
-                callback(*arguments)
-            except BaseException as error:  # Or the client's thread would die, and the service go deaf.
-                self._service.stop(error)
-
-        return call
-
-    def connect(self) -> None:
-        """A broker that refuses us is an error. One that is away is tried until it is back."""
-        broker = self._broker
-        try:
-            self._client.connect(broker.host, broker.port, KEEPALIVE_S)
-        except ssl.SSLError as error:
-            raise untrusted(broker, error) from None
-        except OSError as error:
-            self._report(
-                f"cannot reach the broker {broker.name}: {error.strerror or 'no answer'}; trying again"
-            )
-            self._client.connect_async(broker.host, broker.port, KEEPALIVE_S)
-            self._answered.set()
-        self._client.loop_start()
-        self._answered.wait(_CONNECT_WAIT_S)
-        if self._refusal:
-            raise InputError(self._refusal)
-
-    def _report(self, trouble: str) -> None:
-        if trouble != self._trouble:
-            self._trouble = trouble
-            self._service.report(trouble)
-
-    def _connected(self, flags: object, reason: ReasonCode, properties: object) -> None:
-        if reason.is_failure:
-            self._refusal = f"the broker {self._broker.name} refused the connection: {reason}; {_CREDENTIALS}"
-            if self._answered.is_set():
-                self._report(self._refusal)
-            self._answered.set()
-            return
-        self._refusal = None
-        self._client.subscribe([(f"{self._broker.prefix}/in/#", 1), (f"{self._broker.prefix}/actions", 1)])
-        if self._trouble:
-            self._service.report(f"connected to the broker {self._broker.name}")
-        self._trouble = None
-        self._service.restate(self._restated)
-        self._answered.set()
-
-    def _subscribed(self, number: int, reasons: list[ReasonCode], properties: object) -> None:
-        if reasons[0].is_failure:
-            raise InputError(f"the broker does not let this user read {self._broker.prefix}/in/#")
-
-    def _disconnected(self, flags: object, reason: ReasonCode, properties: object) -> None:
-        self._ready = False
-        if not (self._closing or self._refusal):
-            self._report(f"lost the broker {self._broker.name}; trying again")
-
-    def _received(self, message: MQTTMessage) -> None:
-        refusal = None
-        if not self._actions:
-            refusal = "actions over MQTT are off; --mqtt-actions turns them on"
-        elif message.topic != f"{self._broker.prefix}/actions":
-            refusal = f"actions are taken only from {self._broker.prefix}/actions"
-        # What comes as the service stops is left with the broker, for the next start.
-        if self._service.receive([Message(bytes(message.payload), message.retain, refusal)]):
-            self._client.ack(message.mid, message.qos)
-
-    def _restated(self, events: list[Event]) -> None:
-        self._ready = True
-        for name in self._routed - {event.get("occupant") for event in events}:
-            self._withdraw(name)  # They left while the broker was away.
-        self.publish(events)
-
-    def _withdraw(self, occupant: str) -> None:
-        self._routed.discard(occupant)
-        self._client.publish(f"{self._broker.prefix}/routes/{level(occupant)}", None, retain=True)
+    def __init__(
+        self, broker: Broker, lookout: Lookout, service: Service, actions: bool, drill: bool
+    ) -> None:
+        self._broker, self._lookout, self._service, self._actions = broker, lookout, service, actions
+        self._outlet = Outlet(broker.prefix, service.run_id, lookout.instance, service.former_names)
+        self._topics, self._lasting = service.topics, not drill
+        self._in, self._probe = f"{broker.prefix}/in", f"{broker.prefix}/{PROBE}"
+        owner = lookout.instance if drill else broker.prefix
+        self._id = f"safecore{hashlib.sha256(owner.encode()).hexdigest()[:15]}"
+        self._connection: Connection | None = None
+        self._closing = threading.Event()
+        self._started_s = time.monotonic()
+        self._heard_a_device = False
+        self._unsettled = 0  # Connections in a row that were lost soon after they were made.
 
     def publish(self, events: list[Event]) -> None:
-        if not self._ready:
-            return
-        prefix, run = self._broker.prefix, {"run": self._service.run_id}
-        for event in events:
-            kind = event["event"]
-            if kind == "sign":
-                topic = f"signs/{level(event['space'])}"
-            elif kind in ("route", "no_route"):
-                self._routed.add(event["occupant"])
-                topic = f"routes/{level(event['occupant'])}"
-            elif kind == "evacuated":
-                self._withdraw(event["occupant"])
-                topic = "events"
-            else:
-                topic = "status" if kind == "status" else "events"
-            self._last = self._client.publish(
-                f"{prefix}/{topic}", encode(event | run), retain=topic != "events"
-            )
+        self._outlet.publish(events)
 
-    def close(self) -> None:
-        self._closing = True
-        if self._last and self._ready:
-            with suppress(RuntimeError):
-                self._last.wait_for_publish(_LAST_WAIT_S)
-        self._client.disconnect()
-        self._client.loop_stop()
+    def start(self) -> None:
+        threading.Thread(target=self._stay_connected, name="broker", daemon=True).start()
 
-
-class Sender:
-    """Sends a feed's messages, and makes sure that the broker has each."""
-
-    def __init__(self, broker: Broker) -> None:
-        self._broker, self._client = broker, broker.client()
-        self._unconfirmed: deque[MQTTMessageInfo] = deque()
-        answers: list[ReasonCode] = []
-        answered = threading.Event()
-
-        def connected(client: Client, data: object, flags: object, reason: ReasonCode, more: object) -> None:
-            answers.append(reason)
-            answered.set()
-
-        self._client.on_connect = connected
+    def _stay_connected(self) -> None:
+        """A broker that refuses us at the start is an error. Otherwise it is tried until it is back."""
+        first = True
         try:
-            self._client.connect(broker.host, broker.port, KEEPALIVE_S)
-        except ssl.SSLError as error:
-            raise untrusted(broker, error) from None
-        except OSError as error:
-            raise InputError(
-                f"cannot reach the broker {broker.name}: {error.strerror or 'no answer'}"
-            ) from None
-        self._client.loop_start()
-        if not answered.wait(_CONNECT_WAIT_S):
-            raise InputError(f"the broker {broker.name} does not answer")
-        if answers[0].is_failure:
-            raise InputError(f"the broker {broker.name} refused the connection: {answers[0]}; {_CREDENTIALS}")
+            while not self._closing.is_set():
+                try:
+                    self._visit()
+                except (BrokerAwayError, BrokerRefusedError) as error:
+                    if first and isinstance(error, BrokerRefusedError):
+                        raise
+                    self._service.set_fault("broker", f"{error}; trying again", deaf_for_s=0)
+                first = False
+                self._closing.wait(_RETRY_S)
+        except BaseException as error:
+            self._service.stop(error)
 
-    def send(self, messages: list[bytes]) -> None:
-        """The messages of an instant go as lists, which a broker's queue takes as one message each."""
-        for start in range(0, len(messages), 50):
-            batch = b"[" + b",".join(messages[start : start + 50]) + b"]"
-            self._unconfirmed.append(self._client.publish(f"{self._broker.prefix}/in", batch, qos=1))
-            self._confirm(_IN_FLIGHT)
+    def _visit(self) -> None:
+        """One connection, until it is lost."""
+        found = self._lookout.look()
+        prefix, hearing = self._broker.prefix, Hearing()
+        connection = Connection(self._broker, self._id, self._lasting)
+        will = {"event": "status", "state": "dead", "run": self._service.run_id}
+        connection.client.will_set(f"{prefix}/status", encode(will), qos=1, retain=True)
+        connection.open(lambda message: self._received(message, connection, hearing))
+        self._connection, hearing.began_s = connection, time.monotonic()
+        devices = sorted(topic for topic in self._topics if not is_input(self._broker, topic))
+        connection.subscribe([f"{self._in}/#", f"{prefix}/actions", *devices], qos=1)
+        self._keep_watch(connection, hearing, found)
+        self._outlet.client = None
+        if connection.failure:
+            raise connection.failure
+        connection.close()
+        self._unsettled += 1
+        if not self._closing.is_set():
+            fault = self._evicted() or f"lost the broker {self._broker.name}; trying again"
+            quiet_s = time.monotonic() - hearing.last_s if hearing.last_s and hearing.echoed.is_set() else 0
+            # A broker that went without a word was missed only at the keepalive.
+            self._service.set_fault("broker", fault, quiet_s if quiet_s > _PROBE_EVERY_S else 0)
 
-    def _confirm(self, leave: int) -> None:
-        while len(self._unconfirmed) > leave:
-            oldest = self._unconfirmed.popleft()
-            with suppress(RuntimeError):
-                oldest.wait_for_publish(_CONNECT_WAIT_S)
-                if oldest.is_published():
-                    continue
-            raise InputError(f"lost the broker {self._broker.name} before the end of the log")
+    def _keep_watch(self, connection: Connection, hearing: Hearing, found: set[str]) -> None:
+        probed_s = time.monotonic()
+        connection.client.publish(self._probe, hearing.probe, qos=1)
+        hearing.echoed.wait(_ECHO_WAIT_S)
+        if not connection.lost.is_set():
+            self._assess(connection, hearing)
+            self._service.restate(lambda events: self._outlet.begin(connection.client, events, found))
+        while not connection.lost.wait(0.25):
+            if time.monotonic() - probed_s >= _PROBE_EVERY_S:
+                probed_s = time.monotonic()
+                connection.client.publish(self._probe, hearing.probe, qos=1)
+            if time.monotonic() - hearing.began_s >= _SETTLED_S:
+                self._unsettled = 0
+            self._assess(connection, hearing)
+
+    def _assess(self, connection: Connection, hearing: Hearing) -> None:
+        name, deaf_s = self._broker.name, hearing.deaf_for_s()
+        if fault := self._evicted():
+            self._service.set_fault("broker", fault, deaf_for_s=0)
+        elif deaf_s is not None:
+            fault = (
+                f"nothing comes from the broker {name}, not even the service's own probe; its access list "
+                f"must let this user read {self._in}/# and write {self._probe}"
+            )
+            self._service.set_fault("broker", fault, deaf_s)
+        else:
+            self._service.set_fault("broker", None)
+        denied = [topic for topic in connection.denied if self._actions or not topic.endswith("/actions")]
+        fault = None
+        if denied:
+            more = f" and {len(denied) - 1:,} more" * (len(denied) > 1)
+            fault = f"the broker {name} does not let this user read {denied[0]}{more}"
+        elif (
+            self._topics and not self._heard_a_device and time.monotonic() - self._started_s > _DEVICES_WAIT_S
+        ):
+            fault = "nothing has come on any topic of the map; check them, and the broker's access list"
+        self._service.set_fault("topics", fault)
+
+    def _evicted(self) -> str | None:
+        if self._unsettled < _EVICTIONS:
+            return None
+        return (
+            f"the broker {self._broker.name} keeps dropping the connection; another service may have the "
+            f"prefix {self._broker.prefix!r}"
+        )
+
+    def _received(self, message: MQTTMessage, connection: Connection, hearing: Hearing) -> bool:
+        topic, body, actions = message.topic, bytes(message.payload), f"{self._broker.prefix}/actions"
+        queued = connection.has_backlog and hearing.in_backlog()
+        taken = True
+        if topic == self._probe:
+            if body == hearing.probe:
+                hearing.echoed.set()
+        elif topic not in self._topics and (topic == actions or is_input(self._broker, topic)):
+            refusal = None
+            if not self._actions:
+                refusal = "actions over MQTT are off; --mqtt-actions turns them on"
+            elif topic != actions:
+                refusal = f"actions are taken only from {actions}"
+            # What comes as the service stops is left with the broker, for the next start.
+            taken = self._service.receive([Message(body, message.retain, refusal, queued=queued)])
+        else:
+            if topic in self._topics:
+                self._heard_a_device = True
+            else:
+                connection.client.unsubscribe(topic)  # The session still has it from an earlier map.
+            taken = self._service.receive([Message(body, message.retain, topic=topic)])
+        hearing.last_s = time.monotonic()
+        return taken
 
     def close(self) -> None:
-        self._confirm(0)
-        self._client.disconnect()
-        self._client.loop_stop()
+        self._closing.set()
+        if self._connection:
+            self._connection.close()

@@ -6,12 +6,15 @@ import sys
 import threading
 from contextlib import suppress
 
+from audit.live.publisher import Watcher
 from audit.live.service import Service
-from audit.live.startup import Settings
+from audit.live.settings import Settings
 from audit.stream import Event
 from safecore import InputError
 from safecore_cli.terminal import warn
-from safecore_cli.transports.broker import find_broker
+from safecore_cli.transports.broker import Broker
+from safecore_cli.transports.connection import BrokerAwayError, BrokerRefusedError
+from safecore_cli.transports.lookout import Lookout, RivalError
 from safecore_cli.transports.mqtt import Session
 from safecore_cli.transports.stdio import Printer, read_input
 
@@ -24,7 +27,7 @@ def tune_interpreter() -> None:
     sys.setswitchinterval(0.001)  # A cycle gives up the interpreter at each write, and must get it back soon.
 
 
-def _tell(news: str) -> None:
+def tell(news: str) -> None:
     with suppress(OSError):  # Its disk may be the full one.
         warn(news)
 
@@ -38,33 +41,43 @@ def _stop_on_signals(service: Service) -> None:
     signal.signal(signal.SIGTERM, stop)
 
 
-def serve(settings: Settings, url: str | None, actions: bool) -> None:
-    broker = None if url is None else find_broker(url, settings.drill)
+def serve(settings: Settings, broker: Broker | None, actions: bool, watcher: Watcher | None = None) -> None:
     session: Session | None = None
     service: Service | None = None
     printer = Printer(only_outlet=broker is None)
+    if broker:
+        lookout = Lookout(broker)
+        with suppress(BrokerAwayError):  # So that a second service is refused before it opens a run.
+            lookout.look()
 
     def publish(events: list[Event]) -> None:
         if session:
             session.publish(events)
         printer.publish(events)
-        if printer.failure and service and not broker:
-            service.stop("its output was closed")
+        if service and (trouble := printer.new_trouble()):
+            if broker:
+                service.report(f"{trouble}; events still go to the broker")
+            else:
+                service.stop("its output was closed")
 
-    service = Service(settings, publish, _tell)
+    service = Service(settings, publish, tell, watcher=watcher)
     _stop_on_signals(service)
     tune_interpreter()
     if broker:
-        session = Session(broker, service, actions, settings.drill)
-        try:
-            session.connect()
-        except InputError:
-            service.close("its broker refused it")
-            printer.close()
-            raise
+        session = Session(broker, lookout, service, actions, settings.drill)
+        session.start()
     else:
         read_input(service)
-    service.close(service.run())  # After any other error the broker publishes the will.
+    try:
+        why = service.run()  # After any other error the broker publishes the will.
+    except (BrokerRefusedError, RivalError) as error:
+        service.report(str(error), quietly=True)
+        service.close("its broker refused it" if isinstance(error, BrokerRefusedError) else "it has a rival")
+        printer.close()
+        raise
+    service.close(why)
     if session:
         session.close()
     printer.close()
+    if printer.trouble and not broker:
+        raise InputError(f"{printer.trouble}, so guidance has stopped; start the service again to go on")

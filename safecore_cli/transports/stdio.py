@@ -58,7 +58,8 @@ class Printer:
     """Prints events. If they also go elsewhere, a reader that stalls or leaves holds nothing up."""
 
     def __init__(self, only_outlet: bool) -> None:
-        self.failure: OSError | None = None
+        self.trouble: str | None = None
+        self._told = False
         self._backlog: queue.Queue[bytes | None] = queue.Queue(_BACKLOG)
         self._thread = (
             None if only_outlet else threading.Thread(target=self._drain, name="output", daemon=True)
@@ -72,12 +73,19 @@ class Printer:
             self._write(data)
         elif not self._backlog.full():
             self._backlog.put(data)
+        else:
+            self.trouble = self.trouble or "standard output is not being read, and lacks some events"
+
+    def new_trouble(self) -> str | None:
+        told, self._told = self._told, bool(self.trouble)
+        return None if told else self.trouble
 
     def _write(self, data: bytes) -> None:
         try:
             write_all(data)
         except OSError as error:
-            self.failure = error
+            cause = "its reader has gone" if isinstance(error, BrokenPipeError) else error.strerror
+            self.trouble = f"cannot write to standard output: {cause}"
 
     def _drain(self) -> None:
         while data := self._backlog.get():

@@ -142,11 +142,12 @@ def test_flood_and_endless_line_stay_within_bounded_memory(start):
     assert query(live.db, "SELECT COUNT(*) FROM readings") == [(20_003,)]
 
 
-def test_reader_that_leaves_ends_the_run_in_order(start):
+def test_reader_that_leaves_ends_the_run_in_order_and_with_an_error(start):
     live = start(read=False)
     live.process.stdout.readline()
     live.process.stdout.close()
-    assert (live.process.wait(60), live.process.stderr.read()) == (0, b"")
+    assert live.process.wait(60) == 2
+    assert b"its reader has gone, so guidance has stopped" in live.process.stderr.read()
     assert audit.list_runs(live.db)[0].finished
 
 

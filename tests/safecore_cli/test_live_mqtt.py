@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from safecore import InputError
 from safecore_cli.transports.broker import find_broker
-from safecore_cli.transports.mqtt import level
+from safecore_cli.transports.outlet import level
 from tests.audit.live.staging import action, blocked, of_kind, query, smoke
 from tests.safecore_cli.serving import broker, program, start  # noqa: F401
 

@@ -7,7 +7,8 @@ from contextlib import closing
 from audit import open_record
 from audit.live.messages import Message
 from audit.live.service import Service
-from audit.live.startup import Settings
+from audit.live.settings import Settings
+from buildings.logs.sensor_map import MapEntry
 from safecore import Occupant, Position
 from safecore.sample import FIVE_ROOMS
 
@@ -24,6 +25,10 @@ def blocked(place, value, **more):
 
 def action(kind, target="", **more):
     return {"action": kind, "target": target, "operator": "Warden", "reason": "seen on site", **more}
+
+
+def mapped(*sensors, **columns):
+    return {sensor.id: MapEntry(sensor, True, "the map", **columns) for sensor in sensors}
 
 
 def encoded(message):

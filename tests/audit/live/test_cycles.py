@@ -5,7 +5,7 @@ from audit.live import limits
 from audit.live.messages import Message
 from audit.write import journal
 from safecore import Occupant, Position, Sensor
-from tests.audit.live.staging import PEOPLE, action, blocked, of_kind, query, smoke
+from tests.audit.live.staging import PEOPLE, action, blocked, mapped, of_kind, query, smoke
 
 
 def test_tripping_reading_does_not_wait_for_the_period(stage):
@@ -27,13 +27,15 @@ def test_tripping_reading_does_not_wait_for_the_period(stage):
 def test_nothing_is_published_before_it_is_committed(stage):
     live = stage()
     seen = []
-    live.service._publish = lambda events: seen.append(query(live.db, "SELECT id, exit FROM decisions"))
+    live.service._publisher._publish = lambda events: seen.append(
+        query(live.db, "SELECT id, exit FROM decisions")
+    )
     live.send(smoke("hall", 0.3))
     assert seen == [[(1, "front"), (2, "back")]]
 
 
 def test_quiet_stream_still_gives_rescue_notices_and_silences(stage):
-    live = stage(sensors=(Sensor("S", "smoke", ("store",), "index"),))
+    live = stage(sensor_map=mapped(Sensor("S", "smoke", ("store",), "index")))
     live.send(smoke("hall", 0.3), smoke("kitchen", 0.3), after_s=2)
     assert of_kind(live.send(after_s=4), "rescue") == []
     assert [event["time_s"] for event in of_kind(live.send(after_s=1), "rescue")] == [approx(7, abs=0.9)]
@@ -52,13 +54,13 @@ def test_gateway_cannot_hurry_the_hold(stage):
 def test_hot_reading_that_arrives_while_its_hazard_clears_is_not_left_waiting(stage):
     live = stage()
     live.send(blocked("hall", 1))
-    publish = live.service._publish
+    publish = live.service._publisher._publish
 
     def interrupt(events):
-        live.service._publish = publish
+        live.service._publisher._publish = publish
         live.service.receive([Message(b'{"space":"hall","quantity":"blocked","value":1}')])
 
-    live.service._publish = interrupt
+    live.service._publisher._publish = interrupt
     live.cycle(blocked("hall", 0))
     assert of_kind(live.send(after_s=0.01), "hazard")
 

@@ -5,7 +5,7 @@ import pytest
 
 import audit
 from audit import Recorder, RecordError, list_runs
-from safecore import DEFAULT_POLICY, Observation, Reading, Sensor
+from safecore import DEFAULT_POLICY, OUTDOORS, Building, Link, Observation, Reading, Sensor, Space
 from safecore.sample import FIVE_ROOMS
 from tests.audit.live.staging import action, blocked, of_kind, query, smoke
 
@@ -46,11 +46,14 @@ def test_late_reading_does_not_pass_as_fresh_after_a_restart(stage):
 
 def test_drill_simulation_and_other_building_are_never_resumed(stage, tmp_path):
     burnt(stage, drill=True)
-    burnt(stage, building=replace(FIVE_ROOMS, name="Next door"))
+    spaces = (Space("hall"), Space("store"), Space("yard"), Space("shed"), Space("loft"))
+    links = tuple(Link(f"{space.id} exit", space.id, OUTDOORS) for space in spaces)
+    burnt(stage, building=Building("Next door", spaces, links), positions=None)
     with Recorder(tmp_path / "live.db", FIVE_ROOMS, kind="simulated") as recorder:
         recorder.step(Observation(0, (Reading(0, Sensor("S", "smoke", ("hall",)), 900_000),)))
     live = stage()
     assert (live.hazards, of_kind(live.events, "resumed")) == (set(), [])
+    assert "'Next door' had fire or smoke" in live.told[0]
 
 
 def test_drill_neither_inherits_nor_hides_the_real_run(stage):
@@ -82,10 +85,16 @@ def test_mistyped_database_is_an_error_at_the_first_start(stage, tmp_path):
         stage(db=tmp_path / "nowhere" / "live.db")
 
 
-def test_database_removed_after_an_orderly_stop_begins_afresh(stage):
+def test_database_removed_after_a_quiet_run_begins_afresh(stage):
+    first = stage()
+    first.close()
+    first.db.unlink()
+    assert stage().told == []
+
+
+def test_database_removed_during_a_fire_forgets_no_hazard(stage):
     burnt(stage).db.unlink()
-    live = stage()
-    assert (live.hazards, live.told) == (set(), [])
+    assert stage().hazards == {"hall", "store"}
 
 
 def test_database_put_back_from_an_old_copy_forgets_no_hazard(stage, tmp_path):
@@ -101,11 +110,12 @@ def test_database_put_back_from_an_old_copy_forgets_no_hazard(stage, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("damage", "told"), [(lambda data: data + b'{"run":"li', 1), (lambda data: data[:-9] + b"\n", 2)]
+    ("damage", "told"), [(lambda data: data + b'{"run":"li', False), (lambda data: data[:-9] + b"\n", True)]
 )
 def test_torn_or_damaged_spool_does_not_stop_a_restart(stage, damage, told):
     (segment,) = burnt(stage).settings.spool_folder().glob("*.jsonl")
     segment.write_bytes(damage(segment.read_bytes()))
     live = stage()
-    assert (live.service.state.conditions.smoke, len(live.told)) == ({"hall"}, told)
+    assert live.service.state.conditions.smoke == {"hall"}
+    assert any("the spool was moved" in news for news in live.told) == told
     assert query(live.db, "SELECT COUNT(*) FROM runs") == [(1,)]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from audit.live import limits
 from audit.live.messages import Message
 from safecore import OUTDOORS, Building, Link, Sensor, Space
-from tests.audit.live.staging import action, blocked, encoded, of_kind, query, smoke
+from tests.audit.live.staging import action, blocked, encoded, mapped, of_kind, query, smoke
 
 UNUSABLE = [
     (b"smoke!", "malformed", "not valid JSON at column 1"),
@@ -145,7 +145,7 @@ def test_messages_as_gateways_write_them_mean_the_same(stage):
     live = stage(
         Building("Numbers", spaces, links),
         positions=None,
-        sensors=(Sensor("T1", "temperature", ("1.1",), "C"),),
+        sensor_map=mapped(Sensor("T1", "temperature", ("1.1",), "C")),
     )
     live.cycle(
         b'\xef\xbb\xbf {"space": 1.10, "quantity": "Smoke", "value": "20", "unit": "%/m", "battery": 80}\r',
