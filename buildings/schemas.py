@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from buildings.documents.building_file import BuildingFile
+from buildings.documents.building_entries import BuildingFile
 from buildings.documents.policy_file import PolicyFile
 from buildings.files import write_atomically
 

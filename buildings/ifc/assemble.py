@@ -7,26 +7,19 @@ from typing import Final
 
 import shapely
 
-from buildings.geometry.figures import XY, Figure, axes, grow, middle, nearest, polygons, size
-from buildings.geometry.parts import cut, without_columns
-from buildings.geometry.walks import Walks
-from buildings.ifc.layout import MIN_WIDTH_M, End, Landing, Notes, Room, Way
-from buildings.ifc.model import Model, definitions
+from buildings.geometry.figures import Figure, middle, polygons
+from buildings.geometry.rooms import Part, divide, seams, shared_out
+from buildings.ifc.draft import DraftLink, End, Landing, Notes, Room
+from buildings.ifc.model import Model
+from buildings.ifc.properties import definitions
 from buildings.ifc.storeys import Floors
 from safecore import OUTDOORS, Link, Space
 
-# A route runs from middle to middle, so it can overshoot a door by half a part.
-_THROUGH_PART_M: Final = 6.0
-_ROOM_PART_M: Final = 10.0
-_SMALL_ROOM_M2: Final = 15.0
 _ASSUMED_AREA_M2: Final = 20.0
 
 
 @dataclass(frozen=True, slots=True)
-class _Part:
-    plan: Figure
-    middle: XY
-    walks: Walks
+class _Part(Part):
     landing: Landing | None
 
 
@@ -38,7 +31,7 @@ class Assembly:
         self.spaces: list[Space] = []
         self.links: list[Link] = []
 
-    def build(self, rooms: list[Room], ways: list[Way]) -> None:
+    def build(self, rooms: list[Room], ways: list[DraftLink]) -> None:
         ends: dict[Room, list[End]] = {room: [] for room in rooms}
         for way in ways:
             for end in (way.start, way.end):
@@ -50,14 +43,16 @@ class Assembly:
             self._parts[room] = {
                 room.id if len(parts) == 1 else f"{room.id}/{n}": p for n, p in enumerate(parts, 1)
             }
-            self.spaces += [self._space(room, name, part) for name, part in self._parts[room].items()]
+            loads = [room.load] * len(parts) if room.load is None else shared_out(room.load, parts)
+            for (name, part), load in zip(self._parts[room].items(), loads, strict=True):
+                self.spaces.append(self._space(room, name, part, load))
             if not parts:
                 self._areas[room] = self._stated_area(room)
-                self.spaces.append(self._space(room, room.id, None))
+                self.spaces.append(self._space(room, room.id, None, room.load))
             self._join_parts(room)
         self.links += map(self._link, ways)
 
-    def _space(self, room: Room, name: str, part: _Part | None) -> Space:
+    def _space(self, room: Room, name: str, part: _Part | None, load: int | None) -> Space:
         landing = part.landing if part else None
         level = landing.level if landing else room.base
         outline = part.plan.simplify(0.005).normalize().exterior.coords[:0:-1] if part else []
@@ -81,6 +76,10 @@ class Assembly:
                 else None
             ),
             global_id=room.element.GlobalId or "",
+            use=room.use,
+            load=load,
+            sprinklered=room.sprinklered,
+            accessible=room.accessible,
         )
 
     def _stated_area(self, room: Room) -> float:
@@ -91,37 +90,22 @@ class Assembly:
         return _ASSUMED_AREA_M2
 
     def _join_parts(self, room: Room) -> None:
-        names, parts = list(self._parts[room]), list(self._parts[room].values())
-        if len(parts) < 2:
-            return
-        plans = [part.plan for part in parts]
-        pairs = shapely.STRtree(plans).query(plans, predicate="dwithin", distance=0.03)
-        for one, other in sorted(map(tuple, pairs.T.tolist())):
-            first, second = parts[one], parts[other]
-            if one >= other or first.walks is not second.walks:
-                continue
-            seam = first.plan.boundary.intersection(grow(second.plan, 0.03))
-            width = seam.length - 0.06
-            if width < MIN_WIDTH_M:
-                # Parts that meet at a corner are joined too, or every walk across a hall would zigzag.
-                straight = shapely.LineString([first.middle, second.middle])
-                if not first.walks.has_room_for(straight.buffer(MIN_WIDTH_M, cap_style="flat")):
-                    continue
-                width = 2 * MIN_WIDTH_M
-            self.links.append(
-                Link(
-                    f"{names[one]}-{other + 1}",
-                    names[one],
-                    names[other],
-                    "opening",
-                    _millimetres(first.walks.length(first.middle, second.middle)),
-                    _millimetres(width),
-                    position_mm=self._notes.millimetres(middle(seam)),
-                    evidence="two parts of one space",
-                )
+        names = list(self._parts[room])
+        self.links += [
+            Link(
+                f"{names[seam.first]}-{seam.second + 1}",
+                names[seam.first],
+                names[seam.second],
+                "opening",
+                _millimetres(seam.length),
+                _millimetres(seam.width),
+                position_mm=self._notes.millimetres(seam.at),
+                evidence="two parts of one space",
             )
+            for seam in seams(list(self._parts[room].values()))
+        ]
 
-    def _link(self, way: Way) -> Link:
+    def _link(self, way: DraftLink) -> Link:
         (source, before), (target, after) = self._reach(way.start), self._reach(way.end)
         return Link(
             way.id,
@@ -137,6 +121,9 @@ class Assembly:
             global_id=way.global_id,
             evidence=way.evidence,
             nominal=way.nominal,
+            fire_rating_min=way.traits.rating_min,
+            self_closing=way.traits.self_closing,
+            fire_exit=way.traits.fire_exit,
         )
 
     def _reach(self, end: End) -> tuple[str, float]:
@@ -165,20 +152,8 @@ def _parts(room: Room, ends: list[End]) -> list[_Part]:
     ]
     parts = []
     for whole, landing in levels:
-        plan = without_columns(whole)
-        walks = Walks(plan)
         points = [end.point for end in ends if end.landing is landing and end.point]
-        longest = _THROUGH_PART_M if len(points) > 2 or room.kind in ("corridor", "lobby") else _ROOM_PART_M
-        length = size(plan, axes(plan)[0])
-        bent = plan.area > _SMALL_ROOM_M2 and plan.area < 0.8 * plan.convex_hull.area
-        if room.kind == "stair" and points and length <= _ROOM_PART_M and not plan.interiors:
-            # People cross a stairwell by its landing, not by the middle of its well.
-            landing_middle = shapely.multipoints(points).centroid
-            parts.append(_Part(plan, nearest(plan, (landing_middle.x, landing_middle.y)), walks, landing))
-        elif points and room.kind != "lift" and (length > 1.5 * longest or bent or plan.interiors):
-            parts += [_Part(piece, middle(piece), walks, landing) for piece in cut(plan, longest)]
-        else:
-            parts.append(_Part(plan, middle(plan), walks, landing))
+        parts += [_Part(p.plan, p.middle, p.walks, landing) for p in divide(whole, room.kind, points)]
     return parts
 
 

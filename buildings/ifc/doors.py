@@ -1,19 +1,19 @@
 """What lies on the two sides of each door."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
 import shapely
 
-from buildings.documents.building_file import NOMINAL_SOURCES
 from buildings.geometry.figures import XY, grow, polygons
 from buildings.ifc import words
+from buildings.ifc.draft import SAME_LEVEL_M, DraftLink, End, Landing, Notes, Room
 from buildings.ifc.fabric import KNEE_M, Fabric
 from buildings.ifc.findings import Severity
-from buildings.ifc.layout import SAME_LEVEL_M, End, Landing, Notes, Room, Way
 from buildings.ifc.leaves import Door, Frame
-from buildings.ifc.model import label, text
+from buildings.ifc.model import Element, label, text
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.rooms import Rooms
 
@@ -34,7 +34,7 @@ class OuterDoor:
     is_exit: bool
     reason: str
 
-    def as_exit(self, evidence: str) -> Way:
+    def as_exit(self, evidence: str) -> DraftLink:
         return way_through(self.door, self.inside, End(None), evidence)
 
 
@@ -46,14 +46,15 @@ class Doors:
     fabric: Fabric
     outdoors: Outdoors
     notes: Notes
-    ways: list[Way] = field(default_factory=list)
+    ways: list[DraftLink] = field(default_factory=list)
     outer: list[OuterDoor] = field(default_factory=list)
-    left_out: list[Way] = field(default_factory=list)  # What each would be, should an override want it.
+    left_out: list[DraftLink] = field(default_factory=list)  # What each would be, should an override want it.
 
     def add(self, door: Door) -> None:
         frame, bounded = door.frame, self.rooms.bounded_by(door.element)
-        sides = {side: end for side in (1, -1) if frame and (end := self._side(frame, side))}
-        ends = list(sides.values())
+        sides = self._sides(frame) if frame else {}
+        ends = [end for end, _ in sides.values()]
+        walls = [wall for _, wall in sides.values() if wall]
         guessed = frame is None or frame.source == "placement"
         if len(bounded) == 2 and (guessed or any(room.plan is None for room in bounded)):
             self._by_boundaries(door, bounded)
@@ -66,23 +67,52 @@ class Doors:
             )
             self._note("note", "door-inside-space", message, door, _rooms(ends[:1]))
         elif door.unfit:
-            code = "hatch" if door.unfit == "a hatch" else "vehicle-door"
-            self._leave_out(door, code, f"it is {door.unfit}", ends)
+            self._leave_out(door, door.unfit.code, f"it is {door.unfit.what}", ends)
+        elif door.of_a_lift and all(room.kind != "lift" for room in _rooms(ends)):
+            code = "doubtful-door" if len(ends) == 2 else "doubtful-exit"
+            self._leave_out(door, code, "it is named as a lift's door", ends)
+        elif walls:
+            self._leave_out(door, "doubtful-door", _not_cut(walls[0]), ends)
         elif guessed and not self._is_in_wall(frame):
             self._leave_out(door, "doubtful-door", "it has no shape and is not placed in a wall", ends)
         elif None in (standing := [self._stand(end, frame.sill) for end in ends]):
             self._leave_out(door, "doubtful-door", "it opens above the floor, with nothing to stand on", ends)
         elif len(ends) == 2:
             self._between(door, frame, [end for end in standing if end], bounded)
+        elif _rooms(ends)[0].kind == "lift":
+            self._leave_out(door, "doubtful-door", "it belongs to a lift, with no space in front", ends)
         elif standing[0]:
-            self._outer(door, frame, standing[0], -next(iter(sides)), bounded)
+            self.outer.append(self._outer(door, frame, standing[0], -next(iter(sides)), bounded))
+
+    def add_doorway(self, doorway: Door) -> None:
+        """A bare opening to open ground may be glazed or shuttered, unless it is marked as a fire exit."""
+        frame = doorway.frame
+        if frame is None or len(sides := self._sides(frame)) != 1:
+            return
+        ((side, (inside, wall)),) = sides.items()
+        if wall or inside.room is None or abs(frame.sill - inside.room.base) > SAME_LEVEL_M:
+            return
+        if inside.room.open_air or inside.room.kind == "lift":
+            return
+        through = shapely.LineString([frame.out(side, 0.3), frame.out(-side, 0.3)])
+        if self.fabric.fittings_at(frame.sill, through).intersects(through):
+            return
+        outer = self._outer(doorway, frame, inside, -side, [])
+        if outer.is_exit and doorway.traits.fire_exit:
+            self.ways.append(outer.as_exit(f"{outer.reason}; marked as a fire exit"))
+        elif outer.is_exit:
+            self._leave_out(doorway, "doubtful-exit", "it leads to open ground, but holds no door", [inside])
 
     def _is_in_wall(self, frame: Frame) -> bool:
         """True also if the model has no walls to be in."""
         walls = self.fabric.walls.near(frame.plan, frame.sill + KNEE_M, frame.sill + frame.height)
         return not self.fabric.walls.items or any(wall.plan.intersects(frame.plan) for _, wall in walls)
 
-    def _side(self, frame: Frame, side: int) -> End | None:
+    def _sides(self, frame: Frame) -> dict[int, tuple[End, Element | None]]:
+        return {side: found for side in (1, -1) if (found := self._side(frame, side))}
+
+    def _side(self, frame: Frame, side: int) -> tuple[End, Element | None] | None:
+        """The room on one side, and any wall that stands between the door and that room."""
         for distance in _PROBES_M:
             for aside in (0.0, -0.25, 0.25):
                 point = frame.out(side, distance, aside)
@@ -91,10 +121,10 @@ class Doors:
                     point, frame.sill + min(1.0, frame.height / 2)
                 ) or self.rooms.underfoot(point, frame.sill, SAME_LEVEL_M, SAME_LEVEL_M)
                 if room:
-                    walled = distance > _LINING_M and self.fabric.wall_between(
-                        frame.out(side, _LINING_M, aside), point, frame.sill
-                    )
-                    return None if walled else End(room, point)
+                    if distance <= _LINING_M:
+                        return End(room, point), None
+                    start = frame.out(side, _LINING_M, aside)
+                    return End(room, point), self.fabric.wall_between(start, point, frame.sill, frame.cut)
         return None
 
     def _stand(self, end: End, sill: float) -> End | None:
@@ -139,28 +169,25 @@ class Doors:
         first, second = ends = [End(room, point) for room in bounded]
         plans = [room.plan for room in bounded if room.plan is not None]
         if door.unfit:
-            self._leave_out(door, "doubtful-door", f"it is {door.unfit}", ends)
+            self._leave_out(door, "doubtful-door", f"it is {door.unfit.what}", ends)
         elif bounded[0].floor != bounded[1].floor or (len(plans) == 2 and plans[0].distance(plans[1]) > 1):
             self._leave_out(door, "doubtful-door", "its space boundaries name spaces that do not meet", ends)
         else:
             self.ways.append(way_through(door, first, second, "space boundaries only"))
 
-    def _outer(self, door: Door, frame: Frame, inside: End, side: int, bounded: list[Room]) -> None:
+    def _outer(self, door: Door, frame: Frame, inside: End, side: int, bounded: list[Room]) -> OuterDoor:
         (room,) = _rooms([inside])
-        if room.kind == "lift":
-            self._leave_out(door, "doubtful-door", "it belongs to a lift, with no space in front", [inside])
-            return
         start = frame.out(side, _LINING_M)
-        clear = [
-            point
-            for distance in (0.4, 0.8, 1.2)
-            if not self.fabric.wall_between(start, point := frame.out(side, distance), frame.sill)
-        ]
+        points = [frame.out(side, distance) for distance in (0.4, 0.8, 1.2)]
+        walls = [self.fabric.wall_between(start, point, frame.sill, frame.cut) for point in points]
+        clear = [point for point, wall in zip(points, walls, strict=True) if not wall]
         at_grade, where = self.outdoors.ground(frame.out(side, 0.8), frame.sill, room.building)
         if any(other.plan is None for other in bounded):
             is_exit, reason = False, "it may lead to a space that has no shape"
         elif not at_grade:
             is_exit, reason = False, f"it leads out of the spaces {where}, perhaps onto a balcony or a roof"
+        elif walls[0]:
+            is_exit, reason = False, _not_cut(walls[0])
         elif not any(self.outdoors.is_open(point, frame.sill, frame.plan) for point in clear):
             is_exit, reason = False, "its far side is shut in: a courtyard, a terrace or a room with no space"
         elif not door.flagged_external and (frame.source == "placement" or not self.fabric.walls.items):
@@ -168,7 +195,7 @@ class Doors:
         else:
             is_exit, reason = True, f"open ground beyond the door's {frame.source}, {where}"
             reason += "; marked external" if door.flagged_external else ""
-        self.outer.append(OuterDoor(door, inside, frame.out(side, 0.35), frame.sill, is_exit, reason))
+        return OuterDoor(door, inside, frame.out(side, 0.35), frame.sill, is_exit, reason)
 
     def settle(self, on_stairs: set[OuterDoor]) -> None:
         """Make exits of the outer doors, or leave them out, unless a stair has already claimed them."""
@@ -190,8 +217,11 @@ class Doors:
     def _leave_out(self, door: Door, code: str, why: str, ends: list[End]) -> None:
         rooms = _rooms(ends)
         where = f" at {' and '.join(room.id for room in rooms)}" if rooms else ""
-        message = f"Door {label(door.element)}{where} was left out: {why}."
-        self._note("note" if code == "hatch" else "review", code, message, door, rooms)
+        what = "Door" if door.element.is_a("IfcDoor") else "Opening"
+        message = f"{what} {label(door.element)}{where} was left out: {why}."
+        message += " It is marked as a fire exit." if door.traits.fire_exit else ""
+        minor = code == "hatch" and not door.traits.fire_exit
+        self._note("note" if minor else "review", code, message, door, rooms)
         if ends:
             self.left_out.append(way_through(door, ends[0], ends[1] if len(ends) == 2 else End(None), why))
 
@@ -200,25 +230,41 @@ class Doors:
         self.notes.add(severity, code, message, *rooms, global_id=door.element.GlobalId, at=at)
 
 
-def way_through(door: Door, start: End, end: End, evidence: str) -> Way:
-    return Way(
-        "door",
+def way_through(door: Door, start: End, end: End, evidence: str) -> DraftLink:
+    return DraftLink(
+        "door" if door.element.is_a("IfcDoor") else "opening",
         start,
         end,
-        door.width,
-        f"{evidence}; {door.width_source}",
+        door.width.metres,
+        f"{evidence}; {door.width.source}",
         position=start.point and door.frame.centre if door.frame else None,
         length=_through(door.frame, start.point, end.point),
         global_id=door.element.GlobalId or "",
         name=text(door.element.Name),
         revolving=door.revolving,
-        nominal=door.width_source in NOMINAL_SOURCES,
+        nominal=door.width.nominal,
+        traits=door.traits,
     )
 
 
-def _without_doubles(ways: list[Way]) -> list[Way]:
+def report_assumed_leaves(doors: Sequence[Door], ways: Sequence[DraftLink], notes: Notes) -> None:
+    assumed = {door.element.GlobalId: door for door in doors if door.width.leaf_assumed}
+    for way in ways:
+        if door := assumed.get(way.global_id):
+            message = (
+                f"Door {label(door.element)} has a fixed leaf of unknown size, so only "
+                f"{door.width.metres:.2f} m was counted. Give its clear width under `widths_m`."
+            )
+            notes.add("review", "fixed-leaf", message, *way.rooms, global_id=way.global_id, at=way.position)
+
+
+def _not_cut(wall: Element) -> str:
+    return f"its opening does not pass through the wall {label(wall)}, which stands against it"
+
+
+def _without_doubles(ways: list[DraftLink]) -> list[DraftLink]:
     """Two leaves one behind the other, or a door drawn twice, pass no more people than the narrower."""
-    kept: dict[tuple[str, str], list[Way]] = {}
+    kept: dict[tuple[str, str], list[DraftLink]] = {}
     for way in sorted(ways, key=lambda way: round(way.width, 2)):
         others = kept.setdefault((way.start.id, way.end.id), [])
         spots = [

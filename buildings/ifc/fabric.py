@@ -7,8 +7,9 @@ from typing import Final
 import shapely
 
 from buildings.geometry.figures import XY, Figure, grow, polygons
-from buildings.ifc.layout import SAME_LEVEL_M
-from buildings.ifc.model import Element, Model, Stock, openings_of
+from buildings.ifc.draft import SAME_LEVEL_M
+from buildings.ifc.model import Element, Model, Stock, openings_of, parts_of
+from buildings.ifc.properties import declared
 from buildings.ifc.railings import Railings
 from buildings.ifc.shapes import Solid
 
@@ -23,15 +24,8 @@ class Fabric:
         self._model = model
         walls = model.all("IfcWall")
         # Some exporters give the shape to a wall's layers.
-        layers = [
-            part
-            for wall in walls
-            if not wall.Representation
-            for relation in wall.IsDecomposedBy
-            for part in relation.RelatedObjects
-        ]
+        layers = [part for wall in walls if not wall.Representation for part in parts_of(wall)]
         self.walls = Stock(model.solids(walls + layers, "walls"))
-        self.unshaped_walls = [wall for wall in walls if not wall.IsDecomposedBy and not model.solid(wall)]
         cut = {wall for wall, solid in self.walls.items if wall.HasOpenings and not solid.is_prism}
         # One batch is much faster than a few at a time.
         model.solids([o for w in walls for o in openings_of(w) if w in cut or not o.HasFillings], "openings")
@@ -46,6 +40,19 @@ class Fabric:
         windows = [window for window in self._model.all("IfcWindow") if not window.FillsVoids]
         others = self._model.all("IfcCurtainWall", "IfcPlate", "IfcColumn")
         return Stock(self._model.solids(windows + others, "glazing and columns"))
+
+    @cached_property
+    def shapeless(self) -> list[Element]:
+        """What may close a side of a room, and has nothing to show where. Mullions alone close nothing."""
+        model = self._model
+        elements = model.all("IfcWall", "IfcCurtainWall", "IfcPlate", "IfcRailing")
+        elements += [window for window in model.all("IfcWindow") if not window.FillsVoids]
+        return [
+            element
+            for element in elements
+            if not element.Representation
+            and not any(part.Representation for part in parts_of(element) if not part.is_a("IfcMember"))
+        ]
 
     @cached_property
     def railings(self) -> Railings:
@@ -70,10 +77,14 @@ class Fabric:
         )
         return shapely.union_all([solid.between(low, high, near) for solid in found])
 
-    def wall_between(self, start: XY, end: XY, level: float) -> bool:
+    def wall_between(self, start: XY, end: XY, level: float, cut: Figure = None) -> Element | None:
+        """A wall that stands between two points, other than within a cut."""
         line = shapely.LineString([start, end])
+        line = line if cut is None else line.difference(grow(cut, 0.01))
         found = self.walls.near(line, level + KNEE_M, level + HEAD_M)
-        return any(self._section(wall, solid, level).intersects(line) for wall, solid in found)
+        return next(
+            (wall for wall, solid in found if self._section(wall, solid, level).intersects(line)), None
+        )
 
     def doorways(self, level: float, near: Figure) -> Iterator[Figure]:
         """Where there is wall overhead and none in the way."""
@@ -115,7 +126,8 @@ class Fabric:
                 shut = [s.hull for _, s in filled if s.base < level + HEAD_M and s.top > level + KNEE_M]
                 body = [shapely.Polygon(piece.exterior) for piece in polygons(faces)]
                 section = shapely.union_all(body + shut).intersection(solid.plan)
-            for _, gap in self._model.solids([o for o in openings if not o.HasFillings], "openings"):
+            bare = [o for o in openings if not o.HasFillings and "RECESS" not in declared(o)]
+            for _, gap in self._model.solids(bare, "openings"):
                 # A niche leaves some wall behind it, which stays in the way.
                 if gap.base <= level + SAME_LEVEL_M and gap.top >= level + HEAD_M + 0.1:
                     section = section.difference(grow(gap.plan, 0.005))

@@ -9,7 +9,7 @@ Severity = Literal["problem", "review", "note"]
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class ImportFinding:
     """A `problem` may leave someone with no route; `review` needs a look; a `note` only informs."""
 
     severity: Severity

@@ -1,7 +1,7 @@
 """The line that a person walks up each stair and ramp, read from its shape."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median_low
 from typing import Final, Literal
@@ -10,9 +10,11 @@ import numpy as np
 import shapely
 
 from buildings.geometry.figures import XY, Array, Figure, axes, heading, polygons, size, xy
+from buildings.geometry.rooms import MIN_WIDTH_M
 from buildings.ifc import words
-from buildings.ifc.layout import Notes
-from buildings.ifc.model import Element, Model, ancestors, label, text
+from buildings.ifc.draft import Notes
+from buildings.ifc.model import Element, Model, ancestors, label, parts_of
+from buildings.ifc.properties import amount, called, declared, standard_properties
 from buildings.ifc.shapes import Solid, cover
 
 _MAX_RISER_M: Final = 0.45
@@ -57,9 +59,7 @@ def read_runs(model: Model, notes: Notes) -> list[Run]:
     runs = []
     for element, parts in groups.items():
         solids = [solid for _, solid in model.solids(parts, "stairs")]
-        nested = any(
-            part in groups for relation in element.IsDecomposedBy for part in relation.RelatedObjects
-        )
+        nested = any(part in groups for part in parts_of(element))
         if not solids:
             if not nested:
                 message = f"{element.is_a()} {label(element)} has no usable shape, so it links nothing."
@@ -68,11 +68,18 @@ def read_runs(model: Model, notes: Notes) -> list[Run]:
         is_ramp = element.is_a().startswith("IfcRamp")
         run = (None if is_ramp else _by_treads(element, solids)) or _by_slope(element, solids, is_ramp)
         run = run or _by_outline(element, solids)
-        if run and (text(element.Name) in words.LADDER or _is_ladder(run)):
+        if run and (called(element) in words.LADDER or _is_ladder(run)):
             message = f"{element.is_a()} {label(element)} is a ladder, so it links nothing."
             notes.add("note", "ladder", message, global_id=element.GlobalId)
+        elif run and called(element) in words.ESCALATOR:
+            message = f"{element.is_a()} {label(element)} is an escalator, so it links nothing."
+            notes.add("review", "doubtful-stair", message, global_id=element.GlobalId)
         elif run:
-            runs.append(run)
+            stated = (amount(standard_properties(part).get("ClearWidth")) for part in parts if is_ramp)
+            widths = [
+                width * model.metres for width in stated if width and width * model.metres >= MIN_WIDTH_M
+            ]
+            runs.append(replace(run, width=min([run.width, *widths])))
     return runs
 
 
@@ -82,7 +89,7 @@ def _slope(treads: tuple[Tread, ...]) -> float:
 
 
 def _is_ladder(run: Run) -> bool:
-    marked = getattr(run.element, "PredefinedType", None) == "LADDER"
+    marked = "LADDER" in declared(run.element)
     return marked or (run.form != "outline" and _slope(run.treads) > _MAX_STAIR_SLOPE)
 
 

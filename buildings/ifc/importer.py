@@ -6,36 +6,40 @@ from pathlib import Path
 from typing import get_args
 
 from buildings.documents.validation import load_document
+from buildings.geometry.figures import XY
 from buildings.ifc.assemble import Assembly
-from buildings.ifc.doors import Doors
+from buildings.ifc.doors import Doors, report_assumed_leaves
+from buildings.ifc.draft import DraftLink, Notes, Room, name_ways
 from buildings.ifc.fabric import Fabric
-from buildings.ifc.findings import Finding, Severity
+from buildings.ifc.findings import ImportFinding, Severity
 from buildings.ifc.flights import read_runs
-from buildings.ifc.ids import name_ways
 from buildings.ifc.isolation import in_child
-from buildings.ifc.layout import Notes, Room, Way
-from buildings.ifc.leaves import read_doors
+from buildings.ifc.kinds import find_corridors, find_lifts, kind_by_name, report_guesses
+from buildings.ifc.leaves import read_doors, read_doorways
 from buildings.ifc.model import Model, label, text
+from buildings.ifc.occupancy import mark_unoccupied, name_wings, read_occupancy
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.overrides import Corrections, Overrides, find_beside, refuse_misnamed
 from buildings.ifc.passages import Passages
 from buildings.ifc.review import reaching_exit, review
-from buildings.ifc.rooms import Rooms, finish_rooms, mark_lifts, read_rooms, separate_overlaps
+from buildings.ifc.rooms import Rooms, read_rooms, separate_overlaps
+from buildings.ifc.sensors import read_sensors
 from buildings.ifc.source import open_model, parse_errors
 from buildings.ifc.stairs import Stairs
 from buildings.ifc.storeys import Floors, assign_floors
-from buildings.names import suggest
 from buildings.progress import Progress, quiet
 from buildings.summary import usable_exits
-from safecore import Building, InputError
+from safecore import Building, InputError, Sensor
 
 
 @dataclass(frozen=True, slots=True)
 class ImportResult:
     building: Building
-    findings: tuple[Finding, ...]  # The gravest first.
+    findings: tuple[ImportFinding, ...]  # The gravest first.
     schema: str
     overrides: Path | None
+    sensors: tuple[Sensor, ...] = ()  # Those that the model holds, as a draft.
+    origin_m: XY = (0.0, 0.0)  # The point of the model from which the building's positions are measured.
 
     def counts(self) -> dict[str, int]:
         """Of whole spaces, and of the unlocked links between them."""
@@ -103,16 +107,26 @@ def _read(path: Path, overrides: Path | str | None, progress: Progress) -> Impor
 def _import(
     model: Model, path: Path, corrected: Overrides, overrides_path: Path | None, notes: Notes
 ) -> ImportResult:
-    _check_ground_storeys(model, corrected, overrides_path)
     rooms = read_rooms(model, notes)
+    corrections = Corrections(corrected, overrides_path or path, rooms, notes)
+    storeys = model.all("IfcBuildingStorey")
+    corrections.check_ground_storeys([name for each in storeys for name in (text(each.Name), each.GlobalId)])
     floors = assign_floors(model, rooms, corrected.ground_storeys, notes)
     separate_overlaps(rooms, notes)
-    corrections = Corrections(corrected, overrides_path or path, rooms, notes)
+    for room in rooms:
+        kind_by_name(room)
     corrections.to_rooms()
-    found, left_out = _find_ways(model, rooms, floors, notes)
+    index = Rooms(rooms)
+    found, left_out = _find_ways(model, index, floors, notes)
     name_ways(found, (room.id for room in rooms))
     ways = sorted(corrections.to_ways(found, left_out), key=lambda way: way.id)
-    finish_rooms(rooms, ways)
+    read_occupancy(model, rooms)
+    corrections.to_occupancy()
+    find_corridors(rooms, ways)
+    report_guesses(rooms, notes)
+    mark_unoccupied(rooms, ways)
+    name_wings(rooms, ways)
+    sensors = read_sensors(model, index, notes)
 
     assembly = Assembly(model, floors, notes)
     assembly.build(rooms, ways)
@@ -120,7 +134,7 @@ def _import(
         corrected.name or _name(model, path),
         tuple(assembly.spaces),
         tuple(assembly.links),
-        corrected.sprinklered,
+        _is_sprinklered(rooms) if corrected.sprinklered is None else corrected.sprinklered,
         _floor_names(floors),
     )
     restored = {way.global_id for way in set(ways) - set(found)} - {""}
@@ -130,10 +144,10 @@ def _import(
     _report_failures(model, notes)
     order = get_args(Severity)
     findings = sorted(notes.findings, key=lambda f: (order.index(f.severity), f.code, f.spaces, f.message))
-    return ImportResult(building, tuple(findings), model.file.schema, overrides_path)
+    return ImportResult(building, tuple(findings), model.file.schema, overrides_path, sensors, notes.origin)
 
 
-def _with_link(finding: Finding, ways: list[Way]) -> Finding:
+def _with_link(finding: ImportFinding, ways: list[DraftLink]) -> ImportFinding:
     """A finding about a door is made before links have ids, and a correction needs the id."""
     ids = [way.id for way in ways if way.global_id and way.global_id == finding.global_id]
     if len(ids) != 1 or ids[0] in finding.message:
@@ -142,37 +156,34 @@ def _with_link(finding: Finding, ways: list[Way]) -> Finding:
 
 
 def _find_ways(
-    model: Model, all_rooms: list[Room], floors: dict[str, Floors], notes: Notes
-) -> tuple[list[Way], list[Way]]:
+    model: Model, rooms: Rooms, floors: dict[str, Floors], notes: Notes
+) -> tuple[list[DraftLink], list[DraftLink]]:
     """The ways that the model shows, and the doors that were left out."""
-    rooms = Rooms(all_rooms)
-    mark_lifts(model, rooms)
     runs = read_runs(model, notes)
     fabric = Fabric(model, [(t.level, t.plan) for run in runs if run.form != "outline" for t in run.treads])
     leaves = read_doors(model)
+    find_lifts(model, rooms, fabric, leaves)
     shut = [(door.frame.sill, door.frame.plan) for door in leaves if door.frame]
     outdoors = Outdoors(model, rooms, fabric, floors, shut)
     doors = Doors(rooms, fabric, outdoors, notes)
     for done, door in enumerate(leaves, 1):
         model.progress("Placing doors", done, len(leaves))
         doors.add(door)
+    for doorway in read_doorways(model, leaves):
+        doors.add_doorway(doorway)
     stairs = Stairs(rooms, fabric, outdoors, doors.outer, notes)
     stairs.link(runs)
     doors.settle(stairs.claimed)
     passages = Passages(model, rooms, fabric, shut, [run.treads[0].point for run in runs], notes)
     ways = [*doors.ways, *stairs.ways, *passages.between_rooms(), *passages.to_outdoors(outdoors)]
+    report_assumed_leaves(leaves, ways, notes)
     return ways, doors.left_out
 
 
-def _check_ground_storeys(model: Model, overrides: Overrides, path: Path | None) -> None:
-    known = [
-        name for storey in model.all("IfcBuildingStorey") for name in (text(storey.Name), storey.GlobalId)
-    ]
-    for name in overrides.ground_storeys:
-        if name not in known:
-            raise InputError(
-                f"{path}: ground_storeys: {name!r} is not a storey of the model{suggest(name, known)}"
-            )
+def _is_sprinklered(rooms: list[Room]) -> bool:
+    """Throughout, but for shafts and the open air."""
+    indoors = [room for room in rooms if not (room.unoccupied or room.open_air or room.kind == "lift")]
+    return bool(indoors) and all(room.sprinklered for room in indoors)
 
 
 def _report_failures(model: Model, notes: Notes) -> None:

@@ -1,12 +1,16 @@
 """Where each door stands, which way it faces and how wide it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Final
 
+import shapely
+
 from buildings.geometry.figures import XY, Figure, axes, extent, moved, rectangle, size
+from buildings.geometry.rooms import MIN_WIDTH_M
 from buildings.ifc import words
-from buildings.ifc.layout import MIN_WIDTH_M
-from buildings.ifc.model import Element, Model, definitions, standard_properties, text, type_of
+from buildings.ifc.model import Element, Model, openings_of
+from buildings.ifc.operation import ACTIONS, Action, Width, Widths, opening_share, read_panels
+from buildings.ifc.properties import FireTraits, called, declared, fire_traits, flag, standard_properties
 from buildings.ifc.shapes import Solid
 
 _MIN_HEIGHT_M: Final = 1.6
@@ -22,6 +26,7 @@ class Frame:
     sill: float
     height: float
     source: str  # "opening", "body" or "placement".
+    cut: Figure = None  # The whole opening in plan, which may pass through more than its own wall.
 
     @property
     def plan(self) -> Figure:
@@ -33,15 +38,24 @@ class Frame:
         return moved(moved(self.centre, across, self.depth / 2 + distance), self.along, aside * self.width)
 
 
+@dataclass(frozen=True, slots=True)
+class Unfit:
+    """Why nobody escapes through a door."""
+
+    code: str
+    what: str
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Door:
     element: Element
     frame: Frame | None
-    width: float
-    width_source: str
-    flagged_external: bool | None
-    revolving: bool
-    unfit: str  # Why nobody escapes through it; empty for an ordinary door.
+    width: Width
+    flagged_external: bool | None = None
+    revolving: bool = False
+    of_a_lift: bool = False
+    unfit: Unfit | None = None
+    traits: FireTraits = field(default_factory=FireTraits)
 
 
 def read_doors(model: Model) -> list[Door]:
@@ -55,7 +69,26 @@ def read_doors(model: Model) -> list[Door]:
             whole = frame.height >= _MIN_HEIGHT_M and frame.width >= 0.9 * (_nominal_width(model, door) or 99)
             if whole or mesh == model.solids:
                 frames[door.id()] = frame
-    return [_describe(model, door, frames[door.id()] or _from_placement(model, door)) for door in elements]
+    widths = Widths(model)
+    return [
+        _describe(model, door, frames[door.id()] or _from_placement(model, door), widths) for door in elements
+    ]
+
+
+def read_doorways(model: Model, doors: list[Door]) -> list[Door]:
+    """The openings in walls that are of a door's size, and hold nothing."""
+    frames = [door.frame for door in doors if door.frame]
+    hung = shapely.STRtree([frame.plan for frame in frames])
+    doorways = []
+    for wall in model.all("IfcWall"):
+        for opening, hole in model.solids([o for o in openings_of(wall) if not o.HasFillings], "openings"):
+            frame = _in_wall(model, opening, opening, hole)
+            # Some exporters do not say which opening a door fills.
+            filled = any(abs(frames[n].sill - frame.sill) < 1 for n in hung.query(frame.plan, "dwithin", 0.4))
+            if not filled and frame.height >= _MIN_HEIGHT_M and frame.width >= MIN_WIDTH_M:
+                width = Width(frame.width, "width of the opening", nominal=False)
+                doorways.append(Door(opening, frame, width, traits=fire_traits(standard_properties(opening))))
+    return doorways
 
 
 def _opening(door: Element) -> Element | None:
@@ -71,6 +104,12 @@ def _from_opening(model: Model, door: Element) -> Frame | None:
     opening = _opening(door)
     if opening is None or (hole := model.solid(opening)) is None:
         return None
+    frame = _in_wall(model, door, opening, hole)
+    shared = frame.width > (_nominal_width(model, door) or frame.width) + 0.6
+    return None if shared and door.Representation else frame
+
+
+def _in_wall(model: Model, door: Element, opening: Element, hole: Solid) -> Frame:
     plan, along = hole.hull, None
     for _, wall in model.solids([r.RelatingBuildingElement for r in opening.VoidsElements], "walls"):
         # An opening may be deeper than it is wide. The door runs the way in which the wall goes on.
@@ -86,9 +125,7 @@ def _from_opening(model: Model, door: Element) -> Frame | None:
             if abs(gains[0] - gains[1]) > inside.area / 20:
                 along = first if gains[0] > gains[1] else second
             plan = inside
-    frame = _frame(plan, along or _along(model, door, plan), hole, "opening")
-    shared = frame.width > (_nominal_width(model, door) or frame.width) + 0.6
-    return None if shared and door.Representation else frame
+    return replace(_frame(plan, along or _along(model, door, plan), hole, "opening"), cut=hole.hull)
 
 
 def _along(model: Model, door: Element, plan: Figure) -> XY:
@@ -124,35 +161,40 @@ def _from_placement(model: Model, door: Element) -> Frame | None:
     return Frame(moved((x, y), along, width / 2), along, width, 0.1, sill, height, "placement")
 
 
-def _describe(model: Model, door: Element, frame: Frame | None) -> Door:
-    kind, properties = type_of(door), standard_properties(door)
-    named = [door, kind] if kind else [door]
-    name = " ".join(text(each.Name) for each in named) + " " + text(door.ObjectType)
-    marks = {getattr(each, key, None) for each in named for key in ("OperationType", "PredefinedType")}
-    width, source = _clear_width(model, door, frame, properties.get("ClearWidth"))
-    unfit = ""
-    low = frame is not None and frame.height < _MIN_HEIGHT_M
-    if "TRAPDOOR" in marks or name in words.HATCH or low or width < MIN_WIDTH_M:
-        unfit = "a hatch"
-    elif "ROLLINGUP" in marks or (
-        width >= _VEHICLE_WIDTH_M and ("GATE" in marks or name in words.VEHICLE_DOOR)
-    ):
-        unfit = "a vehicle door or shutter"
-    external = properties.get("IsExternal")
-    revolving = "REVOLVING" in marks or name in words.REVOLVING
+def _describe(model: Model, door: Element, frame: Frame | None, widths: Widths) -> Door:
+    properties, name, panels = standard_properties(door), called(door), read_panels(door)
+    actions = {ACTIONS.get(mark, "opens") for mark in declared(door)}
+    if len(alike := {panel.action for panel in panels}) == 1:
+        actions |= alike
+    share = opening_share(panels, "part-fixed" in actions or name in words.FIXED_LEAF)
+    known = [width for width in (_nominal_width(model, door), frame.width if frame else None) if width]
+    shuts_whole = bool(actions & {"lifts", "barrier", "hatch"})
+    width = widths.of(door, known, 1.0 if shuts_whole else share, properties)
+    unfit = _unfit(actions, name, frame, width.metres)
+    if str(properties.get("Status")).upper() == "DEMOLISH":
+        unfit = Unfit("doubtful-door", "marked for demolition")
     return Door(
-        door, frame, width, source, external if isinstance(external, bool) else None, revolving, unfit
+        door,
+        frame,
+        width,
+        flagged_external=flag(properties.get("IsExternal")),
+        revolving="revolves" in actions or name in words.REVOLVING,
+        of_a_lift=words.kind_named(name) == "lift",
+        unfit=unfit,
+        traits=fire_traits(properties),
     )
 
 
-def _clear_width(model: Model, door: Element, frame: Frame | None, stated: object) -> tuple[float, str]:
-    known = [width for width in (_nominal_width(model, door), frame.width if frame else None) if width]
-    if not known:
-        return 0.8, "width assumed"
-    width = min(known)
-    if isinstance(stated, float) and MIN_WIDTH_M <= stated * model.metres <= width:
-        return stated * model.metres, "clear width as stated"
-    for group in definitions(door):
-        if group.is_a("IfcDoorLiningProperties") and 0 < (group.LiningThickness or 0) * model.metres <= 0.1:
-            return min(width, max(known) - 2 * group.LiningThickness * model.metres), "width less lining"
-    return width, "nominal width"
+def _unfit(actions: set[Action], name: str, frame: Frame | None, width: float) -> Unfit | None:
+    if "barrier" in actions or name in words.BARRIER_GATE:
+        return Unfit("barrier", "a turnstile or a barrier")
+    low = frame is not None and frame.height < _MIN_HEIGHT_M
+    if "hatch" in actions or name in words.HATCH or low or width < MIN_WIDTH_M:
+        return Unfit("hatch", "a hatch")
+    if "lifts" in actions or (
+        width >= _VEHICLE_WIDTH_M and ("gate" in actions or name in words.VEHICLE_DOOR)
+    ):
+        return Unfit("vehicle-door", "a vehicle door or shutter")
+    if "fixed" in actions and "part-fixed" not in actions:
+        return Unfit("doubtful-door", "a fixed panel")
+    return None

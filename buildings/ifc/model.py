@@ -1,11 +1,10 @@
-"""The IFC file as the rest of the import sees it: elements, their properties and their meshes."""
+"""The IFC file as the rest of the import sees it: elements and their meshes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Final, TypeAlias
 
 import ifcopenshell.geom
-import ifcopenshell.util.element
 import ifcopenshell.util.placement
 import ifcopenshell.util.unit
 import numpy as np
@@ -84,6 +83,12 @@ class Model:
             return None
         matrix[:3, 3] *= self.metres
         return matrix if np.isfinite(matrix).all() else None
+
+    def own_placement(self, element: Element) -> Array | None:
+        """None if it shares a placement or stands at the origin, which says nothing of where it is."""
+        own = element.ObjectPlacement and len(element.ObjectPlacement.PlacesObject) == 1
+        placement = self.placement(element) if own else None
+        return placement if placement is not None and placement[:2, 3].any() else None
 
     def _shapes(self, elements: list[Element], kernel: ifcopenshell.geom.GEOMETRY_LIBRARY) -> Iterator[Any]:
         shapes: Any = ifcopenshell.geom.iterator(
@@ -174,30 +179,6 @@ def _placed(shape: Any) -> Solid | None:
     return Solid(corners[faces]) if len(faces) and (np.abs(corners) < _FARTHEST_M).all() else None
 
 
-def type_of(element: Element) -> Element | None:
-    return ifcopenshell.util.element.get_type(element)
-
-
-def definitions(element: Element) -> Iterator[Element]:
-    """The element's property sets, then its type's."""
-    for relation in element.IsDefinedBy:
-        if relation.is_a("IfcRelDefinesByProperties") and (found := relation.RelatingPropertyDefinition):
-            yield from found.wrappedValue if found.is_a("IfcPropertySetDefinitionSet") else (found,)
-    if kind := type_of(element):
-        yield from kind.HasPropertySets or ()
-
-
-def standard_properties(element: Element) -> dict[str, Any]:
-    """The values in the standard's own sets. Exporters add hundreds more, which are slow to read."""
-    values: dict[str, Any] = {}
-    for group in definitions(element):
-        if group.is_a("IfcPropertySet") and (group.Name or "").startswith("Pset_"):
-            for entry in group.HasProperties or ():
-                if entry.is_a("IfcPropertySingleValue") and entry.NominalValue is not None:
-                    values.setdefault(entry.Name, entry.NominalValue.wrappedValue)
-    return values
-
-
 def parent_of(element: Element) -> Element | None:
     for relation in element.Decomposes:
         return relation.RelatingObject
@@ -216,6 +197,10 @@ def ancestors(element: Element) -> list[Element]:
 
 def storey_of(element: Element) -> Element | None:
     return next((parent for parent in ancestors(element) if parent.is_a("IfcBuildingStorey")), None)
+
+
+def parts_of(element: Element) -> list[Element]:
+    return [part for relation in element.IsDecomposedBy for part in relation.RelatedObjects]
 
 
 def openings_of(element: Element) -> list[Element]:

@@ -8,9 +8,10 @@ import shapely
 
 from buildings.geometry.figures import XY, Figure, grow, moved, polygons
 from buildings.ifc import words
+from buildings.ifc.draft import Room
 from buildings.ifc.fabric import BODY_RADIUS_M, HEAD_M, KNEE_M, Fabric
-from buildings.ifc.layout import Room
-from buildings.ifc.model import Model, Stock, text
+from buildings.ifc.model import Model, Stock
+from buildings.ifc.properties import called, declared
 from buildings.ifc.rooms import Rooms
 from buildings.ifc.storeys import Floors
 
@@ -78,8 +79,8 @@ class Outdoors:
 
     @cached_property
     def _terrain(self) -> Stock:
-        land = [e for e in self._model.all("IfcGeographicElement") if e.PredefinedType == "TERRAIN"]
-        land += [e for e in self._model.all("IfcBuildingElementProxy") if text(e.Name) in words.TERRAIN]
+        land = [e for e in self._model.all("IfcGeographicElement") if "TERRAIN" in declared(e)]
+        land += [e for e in self._model.all("IfcBuildingElementProxy") if called(e) in words.TERRAIN]
         return Stock(self._model.solids(self._model.all("IfcSite") + land, "terrain"))
 
     def _shell(self, level: float) -> shapely.STRtree:

@@ -8,15 +8,25 @@ import shapely
 
 from buildings.geometry.figures import XY, Figure, grow, middle, polygons, xy
 from buildings.ifc import words
+from buildings.ifc.draft import SAME_LEVEL_M, DraftLink, End, Notes, Room
 from buildings.ifc.fabric import BODY_RADIUS_M, HEAD_M, KNEE_M, Fabric
-from buildings.ifc.layout import SAME_LEVEL_M, End, Notes, Room, Way
-from buildings.ifc.model import Element, Model, label, storey_of
+from buildings.ifc.model import Element, Model, label, parts_of, storey_of
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.rooms import Rooms
 
-_SCREENS: Final = ("IfcCurtainWall", "IfcPlate", "IfcRailing", "IfcWindow")
+_SCREENS: Final = (
+    "IfcWall",
+    "IfcBuildingElementPart",
+    "IfcCurtainWall",
+    "IfcPlate",
+    "IfcRailing",
+    "IfcWindow",
+)
 _TOUCHING_M: Final = 0.06
 _THICKEST_WALL_M: Final = 0.8
+_WIDEST_COLUMN_M: Final = 0.7
+_MEETING: Final = "the spaces meet, with no wall or railing between them"
+_IN_A_WALL: Final = "an opening in the wall, with nothing in it"
 _RUN_UP_M: Final = 0.9  # How far into each room the way must be clear.
 
 
@@ -41,11 +51,11 @@ class Passages:
             for pair in combinations(rooms.bounded_by(e), 2)
         }
 
-    def between_rooms(self) -> Iterator[Way]:
+    def between_rooms(self) -> Iterator[DraftLink]:
         usable = [room for room in self._rooms.all if room.name not in words.VOID]
         wanted = set(usable)
         for done, first in enumerate(usable, 1):
-            self._model.progress("Finding open passages", done, len(usable))
+            self._model.progress("ImportFinding open passages", done, len(usable))
             doorways = None
             for second in self._rooms.near(first.plan, _THICKEST_WALL_M):
                 if second.id <= first.id or second not in wanted or (level := _level(first, second)) is None:
@@ -56,7 +66,7 @@ class Passages:
                     doorways = (level, polygons(shapely.union_all(gaps)))
                 yield from self._between(first, second, level, doorways[1])
 
-    def to_outdoors(self, outdoors: Outdoors) -> Iterator[Way]:
+    def to_outdoors(self, outdoors: Outdoors) -> Iterator[DraftLink]:
         """A porch or terrace that is a space of its own is left by its open side."""
         for room in self._rooms.all:
             if not room.open_air or not self._has_walls(room, room.base):
@@ -76,37 +86,41 @@ class Passages:
                 )
                 if not beyond.is_empty and outdoors.is_safe(middle(beyond), room.base, room):
                     evidence = "an open-air space with a side open to the ground"
-                    yield Way("opening", End(room, point), End(None), _width(stretch), evidence, point)
+                    yield DraftLink("opening", End(room, point), End(None), _width(stretch), evidence, point)
                     break
 
-    def _between(self, first: Room, second: Room, level: float, doorways: list[Figure]) -> Iterator[Way]:
+    def _between(
+        self, first: Room, second: Room, level: float, doorways: list[Figure]
+    ) -> Iterator[DraftLink]:
         virtual = frozenset((first, second)) in self._virtual
         reach = _TOUCHING_M + (first.plan.distance(second.plan) if virtual else 0)
-        found: list[tuple[Figure, str]] = []
+        found: list[tuple[list[Figure], str]] = []
         if first.plan.dwithin(second.plan, reach):
             bridge = grow(first.plan, reach).intersection(grow(second.plan, reach))
             seam = first.plan.boundary.intersection(bridge)
             stretches = self._stretches(first.plan, second.plan, bridge, seam, level)
-            if stretches and self._is_sure(first, second, level, virtual, _halfway(stretches[0])):
-                # A stair's own room is entered at the foot of the stair, not from under it.
-                at_foot = [
-                    s for s in stretches if len(self._feet.query(s, predicate="dwithin", distance=0.5))
-                ]
-                evidence = "the spaces meet, with no wall or railing between them"
-                evidence += "; a virtual boundary agrees" if virtual else ""
-                found.append(((at_foot or stretches)[0], evidence))
-        if not found:
-            for gap in doorways:
-                if gap.intersects(first.plan) and gap.intersects(second.plan):
-                    stretches = self._stretches(
-                        first.plan, second.plan, gap, first.plan.boundary & gap, level
-                    )
-                    found += [
-                        (stretch, "an opening in the wall, with nothing in it") for stretch in stretches[:1]
-                    ]
-        for stretch, evidence in found:
-            point = _halfway(stretch)
-            yield Way("opening", End(first, point), End(second, point), _width(stretch), evidence, point)
+            # A stair's own room is entered at the foot of the stair, not from under it.
+            if any(room.kind == "stair" for room in (first, second)):
+                at_foot = [s for s in stretches if len(self._feet.query(s, "dwithin", distance=0.5))]
+                stretches = at_foot or stretches
+            evidence = _MEETING + ("; a virtual boundary agrees" if virtual else "")
+            found += [(group, evidence) for group in _grouped(stretches)]
+        met = shapely.GeometryCollection([stretch for group, _ in found for stretch in group])
+        for gap in doorways:
+            if gap.intersects(first.plan) and gap.intersects(second.plan) and not gap.intersects(met):
+                stretches = self._stretches(first.plan, second.plan, gap, first.plan.boundary & gap, level)
+                found += [(group, _IN_A_WALL) for group in _grouped(stretches)]
+        doubts = {}
+        for group, evidence in found:
+            point = _halfway(group[0])
+            if why := self._doubt(first, second, level, point, shown=virtual or evidence == _IN_A_WALL):
+                doubts[why] = point
+            else:
+                ends = End(first, point), End(second, point)
+                yield DraftLink("opening", *ends, sum(map(_width, group)), evidence, point)
+        for why, point in doubts.items():
+            message = f"{first.id} and {second.id} meet but were not linked: {why}."
+            self._notes.add("review", "doubtful-passage", message, first, second, at=point)
 
     def _stretches(
         self, here: Figure, there: Figure, bridge: Figure, seam: Figure, level: float, fall: bool = True
@@ -146,36 +160,46 @@ class Passages:
             self._fabric.walls.near(grow(room.plan, _THICKEST_WALL_M), level + KNEE_M, level + HEAD_M)
         )
 
-    def _is_sure(self, first: Room, second: Room, level: float, virtual: bool, at: XY) -> bool:
-        """No wall in the model means none in the building only if the walls here are modelled."""
-        if virtual:
-            return True
-        failed = [element for element in self._model.failed if any(map(element.is_a, _SCREENS))]
-        missing = [e for e in self._fabric.unshaped_walls + failed if self._may_part(e, first, second, at)]
-        if missing:
-            why = f"{missing[0].is_a()} {label(missing[0])} has no usable shape and may stand between them"
-        elif self._model.has_gaps:
-            why = "entries are missing from the file, and a wall may be among them"
-        elif not self._has_walls(first, level) and not self._has_walls(second, level):
-            why = "the model has no walls here, so one may stand between them"
-        else:
-            return True
-        message = f"{first.id} and {second.id} meet but were not linked: {why}."
-        self._notes.add("review", "doubtful-passage", message, first, second, at=at)
-        return False
+    def _doubt(self, first: Room, second: Room, level: float, at: XY, shown: bool) -> str:
+        """No wall in the model means none in the building only if the walls here are modelled.
 
-    def _may_part(self, element: Element, first: Room, second: Room, at: XY) -> bool:
-        """Whether an element with no shape may stand at a point, by the little that is known of it."""
+        Where an opening or a virtual boundary has `shown` the way, only something known to be there counts.
+        """
+        failed = [element for element in self._model.failed if any(map(element.is_a, _SCREENS))]
+        for element in self._fabric.shapeless + failed:
+            there = self._stands_at(element, first, second, at)
+            if there or (
+                there is None and not shown and storey_of(element) in (None, storey_of(first.element))
+            ):
+                return f"{element.is_a()} {label(element)} has no usable shape and may stand between them"
+        if not shown and self._model.has_gaps:
+            return "entries are missing from the file, and a wall may be among them"
+        if not shown and not self._has_walls(first, level) and not self._has_walls(second, level):
+            return "the model has no walls here, so one may stand between them"
+        return ""
+
+    def _stands_at(self, element: Element, first: Room, second: Room, at: XY) -> bool | None:
+        """Whether an element with no shape stands at a point. None if too little is known of it."""
+        if mullions := self._model.solids(parts_of(element), "glazing and columns"):
+            line = shapely.GeometryCollection([solid.hull for _, solid in mullions]).convex_hull
+            level = any(solid.base < first.base + HEAD_M and solid.top > first.base for _, solid in mullions)
+            return bool(level and line.dwithin(shapely.Point(at), _THICKEST_WALL_M))
         if bounded := self._rooms.bounded_by(element):
-            return first in bounded and second in bounded
-        own = element.ObjectPlacement and len(element.ObjectPlacement.PlacesObject) == 1
-        placement = self._model.placement(element) if own else None
-        if placement is None or not placement[:2, 3].any():
-            storey = storey_of(element)
-            return storey is None or storey == storey_of(first.element)
+            if all(b.InternalOrExternalBoundary == "EXTERNAL" for b in element.ProvidesBoundaries):
+                return False
+            if len(bounded) > 1 or bounded[0] not in (first, second):
+                return first in bounded and second in bounded
+        if (placement := self._model.own_placement(element)) is None:
+            return None
         # A wall runs along its own x axis.
         aside = abs(float((at - placement[:2, 3]) @ placement[:2, 1]))
         return aside < _THICKEST_WALL_M and abs(float(placement[2, 3]) - first.base) < HEAD_M
+
+
+def _grouped(stretches: list[Figure]) -> list[list[Figure]]:
+    """Stretches that only a column parts are one opening. The longest of each comes first."""
+    reaches = polygons(shapely.union_all(shapely.buffer(stretches, _WIDEST_COLUMN_M / 2 + BODY_RADIUS_M)))
+    return [[stretch for stretch in stretches if reach.intersects(stretch)] for reach in reaches]
 
 
 def _level(first: Room, second: Room) -> float | None:

@@ -11,7 +11,8 @@ import shapely
 
 from buildings.geometry.figures import Array, Figure
 from buildings.ifc import words
-from buildings.ifc.model import Element, Model, Stock, text
+from buildings.ifc.model import Element, Model, Stock
+from buildings.ifc.properties import called
 from buildings.ifc.shapes import Solid
 
 _MANY_PIECES: Final = 20
@@ -23,7 +24,7 @@ class Railings:
     def __init__(self, model: Model) -> None:
         self._model = model
         others = model.all("IfcBuildingElementProxy")
-        simple = [element for element in others if text(element.Name) in words.BARRIER]
+        simple = [element for element in others if called(element) in words.BARRIER]
         self._elaborate: list[tuple[Element, Array]] = []
         for railing in model.all("IfcRailing"):
             points = _landmarks(model, railing)
@@ -31,7 +32,7 @@ class Railings:
                 simple.append(railing)
             else:
                 self._elaborate.append((railing, points))
-        rest = [element for element in others if text(element.Name) not in words.BARRIER]
+        rest = [element for element in others if called(element) not in words.BARRIER]
         # What covers much ground is terrain or a massing block, and would seem to wall everything in.
         rough = model.rough_solids(rest, "other elements")
         upright = [

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from buildings.ifc import words
-from buildings.ifc.layout import Notes, Room, Way
+from buildings.ifc.draft import DraftLink, Notes, Room
 from safecore import OUTDOORS, Building
 
 
@@ -29,7 +29,7 @@ def reaching_exit(building: Building, without: Iterable[str] = ()) -> set[str]:
     return {space.whole for space in spaces} - {space.whole for space in spaces if space.id not in reached}
 
 
-def review(building: Building, rooms: Sequence[Room], ways: Sequence[Way], notes: Notes) -> None:
+def review(building: Building, rooms: Sequence[Room], ways: Sequence[DraftLink], notes: Notes) -> None:
     reached = reaching_exit(building)
     exits = [way for way in ways if len(way.rooms) == 1 and not way.locked]
     if not exits:
@@ -64,7 +64,7 @@ def review(building: Building, rooms: Sequence[Room], ways: Sequence[Way], notes
             )
 
 
-def _report_shut_in(rooms: list[Room], ways: Sequence[Way], notes: Notes) -> None:
+def _report_shut_in(rooms: list[Room], ways: Sequence[DraftLink], notes: Notes) -> None:
     """One finding for each group that is joined together, since one link would mend it."""
     groups = {room: [room] for room in rooms if not room.excluded and room.kind != "lift"}
     for way in ways:
@@ -83,7 +83,7 @@ def _report_shut_in(rooms: list[Room], ways: Sequence[Way], notes: Notes) -> Non
             notes.add("problem", "no-way-out", f"No way out of {titles}{more}.", *group)
 
 
-def _report_floors(rooms: Sequence[Room], ways: Sequence[Way], notes: Notes) -> None:
+def _report_floors(rooms: Sequence[Room], ways: Sequence[DraftLink], notes: Notes) -> None:
     served = {
         (room.building, room.floor)
         for way in ways

@@ -7,15 +7,15 @@ from typing import Final
 import shapely
 
 from buildings.geometry.figures import XY, Figure, axes, grow, middle, polygons, size, xy
+from buildings.ids import distinct, tidy
 from buildings.ifc import words
-from buildings.ifc.ids import distinct, tidy
-from buildings.ifc.layout import SAME_LEVEL_M, Notes, Room, Way
-from buildings.ifc.model import Element, Model, ancestors, standard_properties, text
+from buildings.ifc.draft import SAME_LEVEL_M, Notes, Room
+from buildings.ifc.model import Element, Model, text
+from buildings.ifc.properties import declared, standard_properties
 from safecore import InputError
 
 MAX_ROOM_M: Final = 2_000
 _FAR_FROM_ORIGIN_M: Final = 1_000
-_MAX_LIFT_M2: Final = 30
 
 
 class Rooms:
@@ -48,6 +48,9 @@ class Rooms:
         rises = [(room.span_at(point)[0] - level, room) for room in self.near(shapely.Point(point))]
         found = [(abs(rise), room.id, room) for rise, room in rises if -down <= rise <= up]
         return min(found)[2] if found else None
+
+    def of(self, space: Element | None) -> Room | None:
+        return self._by_element.get(space.id()) if space else None
 
     def bounded_by(self, element: Element) -> list[Room]:
         """The rooms that the model's space boundaries put next to an element."""
@@ -110,17 +113,12 @@ def read_rooms(model: Model, notes: Notes) -> list[Room]:
 
 
 def _classify(room: Room) -> None:
-    element = room.element
-    kind = words.kind_named(room.name) or words.kind_named(text(element.Name))
-    if kind == "lift" and room.plan is not None and room.plan.area > _MAX_LIFT_M2:
-        kind = "lobby"
-    room.kind, room.kind_is_known = kind or "room", kind is not None
-    declared = getattr(element, "PredefinedType", None) or getattr(element, "InteriorOrExteriorSpace", None)
-    room.overlay = declared == "GFA"
+    marks = declared(room.element)
+    room.overlay = "GFA" in marks
     room.open_air = (
-        declared == "EXTERNAL"
+        bool(marks & {"EXTERNAL", "BERTH"})
         or room.name in words.OPEN_AIR
-        or standard_properties(element).get("IsExternal") is True
+        or standard_properties(room.element).get("IsExternal") is True
     )
 
 
@@ -154,64 +152,6 @@ def separate_overlaps(rooms: list[Room], notes: Notes) -> None:
                 f"{room.title} has no usable shape. Only space boundaries link it; lengths are estimates."
             )
             notes.add("review", "no-geometry", message, room)
-
-
-def mark_lifts(model: Model, rooms: Rooms) -> None:
-    """A small room with a lift car in it is a lift, whatever it is called."""
-    cars = [
-        element
-        for element in model.all("IfcTransportElement")
-        if "ELEVATOR" in (getattr(element, "PredefinedType", None), getattr(element, "OperationType", None))
-        or words.kind_named(text(element.Name)) == "lift"
-    ]
-    for _, car in model.solids(cars, "lifts"):
-        for room in rooms.near(car.hull.centroid):
-            level = car.base - 2 <= room.base <= car.top - 1.5
-            if level and not room.kind_is_known and room.plan.area <= min(_MAX_LIFT_M2, 4 * car.hull.area):
-                room.kind, room.kind_is_known = "lift", True
-
-
-def finish_rooms(rooms: list[Room], ways: list[Way]) -> None:
-    """Settle what depends on the links: unnamed corridors, wings, and where nobody is expected."""
-    neighbours: dict[Room, list[Room]] = {room: [] for room in rooms}
-    linked = {room for way in ways for room in way.rooms}
-    for way in ways:
-        if len(way.rooms) == 2 and way.kind in ("door", "opening"):
-            neighbours[way.rooms[0]].append(way.rooms[1])
-            neighbours[way.rooms[1]].append(way.rooms[0])
-    for room in rooms:
-        if not room.kind_is_known and room.plan is not None and len(set(neighbours[room])) >= 4:
-            width = 2 * room.plan.area / room.plan.length
-            if width < 3 and room.plan.area > 4 * width**2:
-                room.kind = "corridor"
-        if room not in linked and any(room.name in named for named in (words.SHAFT, words.LOFT, words.VOID)):
-            room.unoccupied = True
-    zones = {room: _zone(room.element) for room in rooms}
-    named = {room: words.wing_named(room.name) for room in rooms}
-    for room in rooms:
-        served_by = {named[other] for other in neighbours[room] if other.kind == "corridor"}
-        inherited = served_by.pop() if len(served_by) == 1 and room.kind == "room" else ""
-        room.wing = zones[room] or named[room] or inherited
-
-
-def _zone(space: Element) -> str:
-    """The part of the building that holds the space, else the largest zone that it belongs to."""
-    for parent in ancestors(space):
-        if parent.is_a("IfcBuilding") and parent.CompositionType == "PARTIAL":
-            return text(parent.Name)
-    zones = [
-        (-len(relation.RelatedObjects), text(relation.RelatingGroup.Name))
-        for relation in space.HasAssignments
-        if relation.is_a("IfcRelAssignsToGroup")
-        and relation.RelatingGroup
-        and relation.RelatingGroup.is_a("IfcZone")
-    ]
-    zones += [
-        (-len(relation.RelatedElements), text(relation.RelatingStructure.Name))
-        for relation in getattr(space, "ReferencedInStructures", ())
-        if relation.RelatingStructure.is_a("IfcSpatialZone")
-    ]
-    return min(zones)[1] if zones else ""
 
 
 def meeting_point(first: Room, second: Room) -> XY | None:

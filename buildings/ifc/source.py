@@ -19,6 +19,7 @@ _START: Final = "ISO-10303-21"
 _END: Final = "END-ISO-10303-21"
 _GLANCE: Final = 4096
 _CHUNK: Final = 1 << 22
+_TEXT_OR_STAR: Final = re.compile(r"'[^']*'|/\*.*?(?:\*/|\Z)|\*", re.DOTALL)
 
 
 def open_model(path: Path) -> Any:
@@ -70,11 +71,19 @@ def _copy(path: Path, stream: IO[bytes], target: Path) -> None:
     piece, tail = head[head.index(_START) :], ""
     with target.open("w", encoding="ascii", newline="") as copy:
         while piece:
-            copy.write(_escaped(piece))
+            piece += source.readline(_CHUNK)  # So that no name is cut in two.
+            copy.write(_escaped(_without_stars(piece)))
             tail = (tail + piece[-_GLANCE:])[-_GLANCE:]
             piece = source.read(_CHUNK)
     if _END not in tail:
         raise InputError(f"{path}: the model is truncated (it has no closing line); copy it again")
+
+
+def _without_stars(text: str) -> str:
+    """Some exporters write `*` for a value that is not set, and the mesher then drops the element."""
+    return (
+        _TEXT_OR_STAR.sub(lambda found: "$" if found[0] == "*" else found[0], text) if "*" in text else text
+    )
 
 
 def _escaped(text: str) -> str:

@@ -11,11 +11,12 @@ import shapely
 from buildings.geometry.figures import XY, extent, moved, nearest
 from buildings.ifc import words
 from buildings.ifc.doors import OuterDoor
+from buildings.ifc.draft import SAME_LEVEL_M, DraftLink, End, Landing, Notes, Room
 from buildings.ifc.fabric import KNEE_M, Fabric
 from buildings.ifc.flights import Run, Tread, walked
-from buildings.ifc.layout import SAME_LEVEL_M, End, Landing, Notes, Room, Way
 from buildings.ifc.model import label, text
 from buildings.ifc.outdoors import Outdoors
+from buildings.ifc.properties import FireTraits, flag, standard_properties
 from buildings.ifc.rooms import Rooms
 
 _ACROSS_LANDING_M: Final = 3.5
@@ -56,11 +57,11 @@ class Stairs:
             notes,
         )
         self._outer_tree = shapely.STRtree([shapely.Point(door.outside) for door in outer])
-        self.ways: list[Way] = []
+        self.ways: list[DraftLink] = []
         self.claimed: set[OuterDoor] = set()
 
     def link(self, runs: Sequence[Run]) -> None:
-        steps: dict[OuterDoor, list[Way]] = {}
+        steps: dict[OuterDoor, list[DraftLink]] = {}
         for climb in self._climbs(runs):
             stops = self._stops(climb)
             made = 0
@@ -237,18 +238,19 @@ class Stairs:
         places = [[(stop.end.room, stop.end.landing) for stop in pair] for pair in pairs]
         return [pair for pair, (first, second) in zip(pairs, places, strict=True) if first != second]
 
-    def _exit_by_steps(self, door: OuterDoor, ways: list[Way]) -> None:
+    def _exit_by_steps(self, door: OuterDoor, ways: list[DraftLink]) -> None:
         """One exit for the door: by a ramp if there is one, else by the shortest stair."""
         way = min(ways, key=lambda way: (way.kind != "ramp", way.length))
-        way.evidence = f"an outside {way.kind} from the door to open ground; {door.door.width_source}"
+        way.evidence = f"an outside {way.kind} from the door to open ground; {door.door.width.source}"
         way.global_id, way.name = door.door.element.GlobalId, text(door.door.element.Name)
         way.position, way.revolving = door.inside.point, door.door.revolving
+        way.nominal = door.door.width.nominal
         self.ways.append(way)
         self.claimed.add(door)
         if not door.is_exit:
             self._report_outside(way)
 
-    def _report_outside(self, way: Way) -> None:
+    def _report_outside(self, way: DraftLink) -> None:
         message = (
             f"{way.rooms[0].title} has an exit by an outside {way.kind}. Check that it is fit for escape."
         )
@@ -282,7 +284,7 @@ class Stairs:
             level = run.treads[0].level - 0.6 <= room.base <= run.treads[-1].level + KNEE_M
             filled = room.plan.intersection(plan).area > 0.4 * room.plan.area
             if level and filled and run.kind == "stair" and not room.kind_is_known:
-                room.kind, room.kind_is_known = "stair", True
+                room.kind, room.kind_is_known, room.guess = "stair", True, "a stair fills much of it"
 
 
 def _is_pause(climb: Climb, index: int) -> bool:
@@ -297,24 +299,27 @@ def _is_pause(climb: Climb, index: int) -> bool:
     return bool(landing or (not next_is_landing and math.dist(tread.point, after.point) > 0.9))
 
 
-def _way(climb: Climb, lower: Stop, upper: Stop) -> Way:
+def _way(climb: Climb, lower: Stop, upper: Stop) -> DraftLink:
     treads, runs = climb.treads[lower.index : upper.index + 1], climb.runs[lower.index : upper.index + 1]
     run = runs[len(runs) // 2]
     # A block has no walking line; a stair is about twice as long as it is high.
     length = walked(treads) * (2 if run.form == "outline" else 1)
-    widths = [each.width for each in runs]
+    doors = [stop.door.door for stop in (lower, upper) if stop.door]
+    width = min([each.width for each in runs] + [door.width.metres for door in doors])
     for stop in (lower, upper):
         length += math.dist(climb.treads[stop.index].point, stop.end.point or climb.treads[stop.index].point)
-        widths += [stop.door.door.width] if stop.door else []
+    marked = flag(standard_properties(run.element).get("FireExit"))
     start, end = (upper, lower) if lower.end.room is None else (lower, upper)
-    return Way(
+    return DraftLink(
         "ramp" if all(each.kind == "ramp" for each in runs) else "stair",
         start.end,
         end.end,
-        min(widths),
+        width,
         _EVIDENCE[run.form] + ("; through a door" if lower.door or upper.door else ""),
         position=treads[len(treads) // 2].point,
         length=length,
         global_id=run.element.GlobalId or "",
         name=text(run.element.Name),
+        nominal=any(door.width.nominal and door.width.metres == width for door in doors),
+        traits=doors[0].traits if doors else FireTraits(fire_exit=marked),
     )

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from statistics import median_low
 from typing import Final
 
+from buildings.ids import distinct
 from buildings.ifc import words
-from buildings.ifc.ids import distinct
-from buildings.ifc.layout import Notes, Room
-from buildings.ifc.model import Element, Model, ancestors, standard_properties, storey_of, text
+from buildings.ifc.draft import Notes, Room
+from buildings.ifc.model import Element, Model, ancestors, storey_of, text
+from buildings.ifc.properties import standard_properties
 
 _SAME_FLOOR_M: Final = 0.8
 _OWN_FLOOR_M: Final = 1.5

@@ -30,10 +30,20 @@ class Words:
 
 _LIFT: Final = Words(
     r"\b(personen|goederen|brandweer|lasten|waren|mindervaliden)?lift(s|en|schacht|shaft|koker|put|kooi|\d+)?\b",
-    r"\belevator|\belev\b|hoistway|dumbwaiter|aufzug|aufzueg|fahrstuhl|ascenseur|monte charge|асансьор",
+    r"\belevator|\belev\b|\belv\b|hoistway|dumbwaiter|aufzug|aufzueg|fahrstuhl",
+    r"ascenseur|monte charge|асансьор",
 )
-_MACHINE_ROOM: Final = Words(
-    r"machin|maschin|motor|triebwerk|techni|\bplant\b|equip|control|steuer|\bmech|\bmach\b|\blocal\b|машин"
+MACHINE_ROOM: Final = Words(
+    r"machin|maschin|motor|triebwerk|techni|\bplant\b|equip|control|steuer|\bmech|\blocal\b|машин",
+    r"\b(mach|mch|mchn|m c|mc|mr|mrm|m r|lmr|emr|twr|eq|eqp|eqpt|eqmt|eqt|ctrl|cntrl|ctl|elec|tech)\b",
+    r"closet|\bstor(e|age)|cupboard|pump|hydraul",
+)
+# All that may stand beside the word for a lift in the name of the lift itself.
+_ABOUT_A_LIFT: Final = re.compile(
+    r"\w{1,2}(?<!rm)|\w*\d\w*|[ivx]+|car|cab|cabine?|kabine|shaft|well|pit|core|cage|gaine|schacht|шахта"
+    r"|passenger|pass|goods|freight|service|fire\w*|evacuation|platform|bed|public|staff|main|rear|front"
+    r"|left|right|cent(re|er|ral)|north|south|east|west|nord|sue?d|ost|mitte|links|rechts|ouest|est"
+    r"|noord|zuid|oost|level|floor|ground|basement|charge"
 )
 _BY_KIND: Final[dict[SpaceKind, Words]] = {
     "stair": Words(r"\bstair|treppe|stiege|\btrh\b|escalier|\btrap(pen)?(huis|hal|gat)?\b|noodtrap|стълб"),
@@ -65,10 +75,41 @@ SERVICE_ROOM: Final = Words(
 )
 VEHICLE_DOOR: Final = Words(
     r"garage|overhead|sectional|sektional|roll(er|ing)? ?(up|shutter|tor|door)|\btor\b|kipptor|schwingtor",
-    r"sectionnelle|basculante|kanteldeur|roldeur|гараж",
+    r"lifting door|up and over|shutter|hubtor|sectionnelle|basculante|kanteldeur|roldeur|гараж",
+)
+BARRIER_GATE: Final = Words(
+    r"turnstile|speed ?(gate|lane)|\bboom\b|(ticket|vehicle|access|flap) (gate|barrier)|drehkreuz|drehsperre",
+    r"\bschranke\b|vereinzelung|tourniquet|portillon|barriere levante|slagboom|draaikruis|турникет|бариера",
+)
+FIXED_LEAF: Final = Words(
+    r"side ?(light|lite|panel)|fixed (leaf|panel)|seitenteil|festfeld|festverglas|festflugel",
+    r"(vantail|partie) fixe|zijlicht|vast deel",
+)
+_CLEAR_WIDTH: Final = Words(
+    r"^(door )?(clear|egress) ?(opening|passage)? ?width$|^(durchgangs)?lichte ?(durchgangs)?breite$",
+    r"^durchgangsbreite$|^largeur (de passage|libre)( libre)?$|^vrije (doorgangs)?breedte$|^светла ширина$",
+)
+ESCALATOR: Final = Words(r"escalator|rolltreppe|fahrtreppe|escalier mecanique|roltrap|ескалатор")
+# Each use under the name that the rule packs know. Letters are the IBC's occupancy groups.
+USES: Final = {
+    "office": Words(r"office|^business|^(group )?b$|bue?ro|bureau|kantoor|офис|кабинет"),
+    "classroom": Words(
+        r"class ?room|^educational|^(group )?e$|klassen|unterricht|\bclasse\b|klaslokaal|класна"
+    ),
+    "meeting room": Words(r"meeting|conference|besprechung|konferenz|reunion|vergader|заседател"),
+    "library": Words(r"library|bibliot|библиотека"),
+    "dining": Words(r"dining|canteen|cafeteria|restaurant|[kc]antine|mensa|speise|столова|ресторант"),
+    "assembly": Words(r"^assembly$|^(group )?a ?[23]$|versammlung"),
+    "shop": Words(r"^shop|retail|mercantile|^(group )?m$|verkauf|magasin|winkel|магазин"),
+    "storage": Words(r"storage|^store( room)?$|^(group )?s ?[12]$|\blager|stockage|opslag|склад"),
+}
+OCCUPIED: Final = Words(
+    *(named.pattern.pattern for use, named in USES.items() if use != "storage"),
+    r"work ?(space|place|station|shop|room)|open ?(plan|space)|studio|\blab(s|or|oratory)?\b|\bward\b",
+    r"bedroom|living|lounge|kitchen|grossraum|arbeits|wohn|schlaf|kuche|sejour|werkplek",
 )
 HATCH: Final = Words(r"\bhatch|trap ?door|access panel|luke\b|\btrappe\b|luik\b|\bлюк\b")
-REVOLVING: Final = Words(r"revolving|karussell|carrousel|tambour|tourniquet|въртящ")
+REVOLVING: Final = Words(r"revolving|karussell|carrousel|tambour|въртящ")
 LADDER: Final = Words(r"ladder|leiter\b|echelle")
 BARRIER: Final = Words(
     r"wall|partition|screen|glaz|rail|balustrade|fence|wand\b|gelander|brustung|zaun|cloison|\bmur\b",
@@ -92,13 +133,31 @@ _WING: Final = re.compile(
 
 def kind_named(name: str) -> SpaceKind | None:
     """The kind that a name gives first. A lift's lobby and its machine room are no lifts."""
-    if name in _NOT_THE_STAIR or (name in _LIFT and name in _MACHINE_ROOM):
+    if name in _NOT_THE_STAIR or (name in _LIFT and name in MACHINE_ROOM):
         return "room"
     folded = fold(name)
     found = [(hit.start(), kind) for kind, words in _BY_KIND.items() if (hit := words.pattern.search(folded))]
     if found:
         return min(found)[1]
     return "lift" if name in _LIFT else None
+
+
+def names_only_a_lift(name: str) -> bool:
+    """Whether nothing in a lift's name could make it a room that merely serves the lift."""
+    return all(
+        word in _LIFT or _ABOUT_A_LIFT.fullmatch(word) for word in fold(name).split() if word != "monte"
+    )
+
+
+@lru_cache(maxsize=4096)
+def is_clear_width(name: str | None) -> bool:
+    return (name or "") in _CLEAR_WIDTH
+
+
+def use_named(name: str) -> str:
+    """The one use that a name gives, or nothing."""
+    found = [use for use, named in USES.items() if name in named]
+    return found[0] if len(found) == 1 else ""
 
 
 def wing_named(name: str) -> str:

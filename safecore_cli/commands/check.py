@@ -24,11 +24,14 @@ def check(
     map_path: MapOption = None,
     occupants_path: OccupantsOption = None,
     policy_source: PolicyOption = None,
+    plans: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Draw each floor there, as SVG.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Summarise a building and name each space with no way out.
 
-    Any other input files given are read as a run would read them. Nothing is written.
+    Any other input files given are read as a run would read them. Nothing is written but the plans.
     """
     from dataclasses import asdict
 
@@ -52,7 +55,15 @@ def check(
         policy = buildings.load_policy(policy_source, building)
         raised = [{"space": place, "reason": levels.reason} for place, levels in policy.raised_thresholds()]
         report |= {"policy": policy.name, "raised_thresholds": raised}
-    report = asdict(summarise(building)) | report
+    summary = summarise(building)
+    report = asdict(summary) | report
+    if plans:
+        from buildings.drawing.checked import write_checked_plans
+
+        with progress() as show:
+            show("Drawing the plans", 0, 1)
+            drawn = write_checked_plans(building, plans, summary, report.get("unmonitored", ()))
+        report["plans"] = list(map(str, drawn))
     if as_json:
         say_json(report)
     else:
@@ -79,6 +90,8 @@ def _show(report: dict[str, Any], names: dict[str, str]) -> None:
         say("Readings: {readings:,}, from {first_s:,.15g} s to {last_s:,.15g} s".format_map(report))
     if "occupants" in report:
         say(f"Occupants: {report['occupants']:,}")
+    if drawn := report.get("plans"):
+        say(f"Drew {count_text(len(drawn), 'floor plan')} in {Path(drawn[0]).parent}")
     if "policy" in report:
         say(f"Policy: {report['policy']}")
     for raised in report.get("raised_thresholds", ()):

@@ -47,7 +47,7 @@ def test_metres_become_millimetres_and_ids_stay_text(tmp_path):
         ("area_m2: 24", "area_m2: 1e999", "expected a finite number"),
         ("kind: Room", "kind: elevator", "'stair' or 'lift', not 'elevator'"),
         ("format: 1", "format: 2", "line 1: format: expected 1"),
-        ("to: outdoors", "to: no", "b.yaml: link 'front' leads from 'no' to itself"),
+        ("to: outdoors", "to: no", "line 8: links['front'].to: it leads from 'no' to itself"),
         (TEXT, "{spaces: [], links: []}", "at least one space"),
     ],
 )

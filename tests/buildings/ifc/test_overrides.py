@@ -39,7 +39,7 @@ def test_name_and_width_are_corrected_and_the_door_keeps_its_place(imported):
     assert (result.building.name, space(result, "room").kind, after.width_mm) == ("Lodge", "lobby", 750)
     assert (after.position_mm, after.length_mm) == (before.position_mm, before.length_mm)
     assert after.evidence.endswith("width corrected by the overrides")
-    with pytest.raises(InputError, match="widths_m: 'exit_hal' is not a link"):
+    with pytest.raises(InputError, match=r"widths_m\.exit_hal: 'exit_hal' is not a link"):
         imported(house(), "widths_m: {exit_hal: 0.75}")
 
 
@@ -112,8 +112,11 @@ def test_room_numbers_are_read_as_typed(imported):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ("lock: [door_hall_rom]", "lock: 'door_hall_rom' is not a link.*did you mean 'door_hall_room'"),
-        ("exclude: [attic]", "exclude: 'attic' is not a whole space"),
+        (
+            "lock: [door_hall_rom]",
+            "line 1: lock.0.: 'door_hall_rom' is not a link.*did you mean 'door_hall_room'",
+        ),
+        ("exclude: [attic]", "line 1: exclude.0.: 'attic' is not a whole space"),
         ("exits: [door_hall_room]", "between hall and room"),
         ("add_links: [{from: hall, to: hall}]", "to itself"),
         ("add_links: [{from: hall, to: room, id: bed}]", "'bed' is taken"),

@@ -1,20 +1,22 @@
 """The import's working picture: whole rooms and the ways between them, in metres.
 
-A `Room` becomes one space or several parts, and a `Way` becomes a link.
+A `Room` becomes one space or several parts, and a `DraftLink` becomes a link.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final
 
 from buildings.geometry.figures import XY, Figure, middle, nearest
-from buildings.ifc.findings import Finding, Severity
+from buildings.ids import distinct
+from buildings.ifc.findings import ImportFinding, Severity
 from buildings.ifc.model import Element
+from buildings.ifc.properties import FireTraits
 from buildings.ifc.shapes import Solid
 from safecore.model.building import OUTDOORS, LinkKind, Point, SpaceKind
 
 # Models draw a room from the bare slab or from the finished floor, so levels differ by this much.
 SAME_LEVEL_M: Final = 0.25
-MIN_WIDTH_M: Final = 0.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,6 +37,12 @@ class Room:
     base: float
     kind: SpaceKind = "room"
     kind_is_known: bool = False
+    kind_is_corrected: bool = False
+    guess: str = ""  # Why its kind was chosen, if that is not certain.
+    use: str = ""
+    load: int | None = None
+    sprinklered: bool | None = None
+    accessible: bool | None = None
     building: str = ""
     wing: str = ""
     floor: int = 0
@@ -74,7 +82,7 @@ class End:
 
 
 @dataclass(slots=True, eq=False)
-class Way:
+class DraftLink:
     kind: LinkKind
     start: End
     end: End
@@ -88,6 +96,7 @@ class Way:
     id: str = ""
     revolving: bool = False
     nominal: bool = False
+    traits: FireTraits = field(default_factory=FireTraits)
     locked: bool = False
     one_way: bool = False
 
@@ -96,11 +105,28 @@ class Way:
         return [end.room for end in (self.start, self.end) if end.room]
 
 
+def plain_id(way: DraftLink) -> str:
+    ends = sorted(room.id for room in way.rooms)
+    return "_".join([way.kind if len(ends) == 2 else "exit", *ends])
+
+
+def _whereabouts(way: DraftLink) -> str:
+    """An open passage is no element of the model, so its place tells it from its twins."""
+    return "{:.0f} {:.0f}".format(*way.position) if way.position and way.kind == "opening" else ""
+
+
+def name_ways(ways: Sequence[DraftLink], taken: Iterable[str]) -> None:
+    """Name each way for what it joins: `door_101_116`, `stair_016_117`, `exit_117`."""
+    wishes = [(plain_id(way), way.global_id or _whereabouts(way)) for way in ways]
+    for way, granted in zip(ways, distinct(wishes, taken), strict=True):
+        way.id = granted
+
+
 class Notes:
     """Gathers findings, each placed on a floor plan where it can be."""
 
     def __init__(self) -> None:
-        self.findings: list[Finding] = []
+        self.findings: list[ImportFinding] = []
         self.origin: XY = (0.0, 0.0)
 
     def millimetres(self, point: XY) -> Point:
@@ -118,7 +144,7 @@ class Notes:
         if at is None and len(rooms) == 1 and rooms[0].plan is not None:
             at = middle(rooms[0].plan)
         self.findings.append(
-            Finding(
+            ImportFinding(
                 severity,
                 code,
                 message,

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from buildings.ifc.layout import Way
 from safecore import OUTDOORS
 
 
@@ -27,13 +26,3 @@ def distinct(wishes: Sequence[tuple[str, str]], taken: Iterable[str] = ()) -> li
         used.add(granted)
         ids.append(granted)
     return ids
-
-
-def name_ways(ways: Sequence[Way], taken: Iterable[str]) -> None:
-    """Name each way for what it joins: `door_101_116`, `stair_016_117`, `exit_117`."""
-    wishes = []
-    for way in ways:
-        ends = sorted(room.id for room in way.rooms)
-        wishes.append(("_".join([way.kind if len(ends) == 2 else "exit", *ends]), way.global_id))
-    for way, granted in zip(ways, distinct(wishes, taken), strict=True):
-        way.id = granted
