@@ -4,11 +4,25 @@ import os
 from typing import Any
 
 from sim.engine import simulate
-from sim.fire.truth import Fire, scripted
+from sim.fire.design_fire import DesignFire, Ignition
+from sim.fire.truth import Fire, Tenability, scripted
 from sim.result import Result
-from sim.scenario.definition import PreMovement, Scenario, Sensing
+from sim.scenario.definition import Guidance, PreMovement, Scenario, Sensing
 
-__all__ = ["Fire", "PreMovement", "Result", "Scenario", "Sensing", "load_scenario", "scripted", "simulate"]
+__all__ = [
+    "DesignFire",
+    "Fire",
+    "Guidance",
+    "Ignition",
+    "PreMovement",
+    "Result",
+    "Scenario",
+    "Sensing",
+    "Tenability",
+    "load_scenario",
+    "scripted",
+    "simulate",
+]
 
 
 def load_scenario(source: str | os.PathLike[str], **overrides: Any) -> Scenario:

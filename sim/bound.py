@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, dijkstra, maximum_flow
 
 from sim.layout import Floats, Ints
+from sim.movement.flow import walks_to_doors
 from sim.result import Result, Trace
 
 PRECISION: Final = 0.004
@@ -33,6 +34,7 @@ class _Network:
     flow_per_s: Floats
     origin: Ints  # By person, as is the next.
     soonest_s: Floats
+    shuts_s: Floats  # By arc: nobody who takes it later is unharmed.
 
 
 def lower_bound(result: Result) -> float | None:
@@ -45,15 +47,50 @@ def lower_bound(result: Result) -> float | None:
     people = trace.who[trace.space == 0]
     if result.movement != "flow" or not len(people):
         return None
+    network, first_s, alone_s = _network(trace, people, np.full(len(trace.layout.ids), np.inf))
+    return float(np.floor((first_s + _search(network, alone_s - first_s)) * 10) / 10)
+
+
+def least_harm(result: Result) -> int | None:
+    """The fewest who could have been harmed, setting off when they did, with the whole future known.
+
+    It is None unless the movement was `flow`. Air that becomes tenable again is taken never to have failed.
+    """
+    trace, layout = result.trace, result.trace.layout
+    if result.movement != "flow":
+        return None
+    lost_s = np.full(len(layout.ids), np.inf)
+    for span in reversed(trace.spans):
+        if span.kind != "blocked" and span.end_s == np.inf:
+            lost_s[layout.parts.get(span.place, [])] = span.start_s
+    people = np.flatnonzero(trace.started_s < np.minimum(lost_s[trace.space[trace.arc < 0]], trace.allowed_s))
+    if not result.harmed or not len(people):
+        return result.harmed
+    network, first_s, _ = _network(trace, people, lost_s)
+    horizon_s = trace.allowed_s - first_s
+    if not len(network.origin) or horizon_s <= 0:
+        return result.occupants
+    shutting = network.shuts_s[np.isfinite(network.shuts_s)]
+    # Once the last way has shut, the rest have time enough. That keeps the slices thin.
+    last_shut_s = max(shutting.max(initial=0), 0) + 1
+    short, _ = _shortfall(network, min(horizon_s, last_shut_s), last_shut_s < horizon_s)
+    if result.evacuated < result.occupants and last_shut_s < horizon_s:
+        short = max(short, _shortfall(network, horizon_s)[0])
+    return result.occupants - len(network.origin) + max(short, 0)
+
+
+def _network(trace: Trace, people: Ints, lost_s: Floats) -> tuple[_Network, float, float]:
+    """Also when its slices begin, and when the last person would be out if alone."""
     layout, arcs = trace.layout, _usable_arcs(trace)
     tail, head = np.array(layout.tail)[arcs], np.array(layout.head)[arcs]
     walk_s = np.array(layout.walk_s)[arcs]
     to_exit_s = _walks_to_exit(tail, head, walk_s, len(layout.ids))
+    people = people[np.isfinite(to_exit_s[trace.space[trace.arc < 0][people]])]
     origin, mobility = trace.space[trace.arc < 0][people], trace.mobility[people]
     leads_out = np.isfinite(to_exit_s[head])
-    tail, head, fastest = tail[leads_out], head[leads_out], mobility.max()
+    tail, head, fastest = tail[leads_out], head[leads_out], mobility.max(initial=1e-3)
     soonest_s = trace.started_s[people] + to_exit_s[origin] / fastest
-    first_s = soonest_s.min()  # The slices begin here.
+    first_s = soonest_s.min(initial=trace.allowed_s + 1e6)  # The slices begin here.
     network = _Network(
         tail,
         head,
@@ -61,9 +98,10 @@ def lower_bound(result: Result) -> float | None:
         np.array(layout.flow_per_s)[arcs][leads_out],
         origin,
         soonest_s - first_s,
+        lost_s[tail] + (to_exit_s[tail] - walks_to_doors(layout)[arcs][leads_out]) / fastest - first_s,
     )
-    alone_s = float((trace.started_s[people] + to_exit_s[origin] / mobility).max())
-    return float(np.floor((first_s + _search(network, alone_s - first_s)) * 10) / 10)
+    alone_s = float((trace.started_s[people] + to_exit_s[origin] / mobility).max(initial=0))
+    return network, first_s, alone_s
 
 
 def _usable_arcs(trace: Trace) -> Ints:
@@ -109,6 +147,15 @@ def _search(network: _Network, low_s: float) -> float:
 
 def _time_wanting(network: _Network, horizon_s: float) -> float | None:
     """If not everyone can be out before the horizon, about how much longer they need; else None."""
+    short, flow_per_s = _shortfall(network, horizon_s)
+    return short / flow_per_s if short > 0 else None
+
+
+def _shortfall(network: _Network, horizon_s: float, open_ended: bool = False) -> tuple[int, float]:
+    """At least this many cannot be out by the horizon; and the flow of the links that hold them back.
+
+    If `open_ended`, the last slice lasts for ever.
+    """
     slices = int(np.clip(_EDGES // len(network.tail), _FEWEST_SLICES, _MOST_SLICES))
     slice_s, people = horizon_s / slices, len(network.origin)
     spaces, person = int(network.tail.max()) + 1, _TOTAL // people
@@ -116,12 +163,17 @@ def _time_wanting(network: _Network, horizon_s: float) -> float | None:
 
     leaves = np.arange(slices)
     arrives = leaves + (network.detour_s / slice_s).astype(np.int64)[:, None]
-    in_time = arrives < slices
+    if open_ended:
+        arrives = np.minimum(arrives, slices - 1)
+    in_time = (arrives < slices) & (leaves * slice_s <= network.shuts_s[:, None])
     tails = network.tail[:, None] * slices + leaves
     heads = np.where(in_time & (network.head[:, None] > 0), network.head[:, None] * slices + arrives, sink)
     passes = np.minimum(np.ceil(network.flow_per_s * slice_s * person), _TOTAL)[:, None].repeat(slices, 1)
+    if open_ended:
+        passes[:, -1] = 2 * _TOTAL
     waits = (np.arange(1, spaces)[:, None] * slices + leaves[:-1]).ravel()
-    begins = network.origin * slices + (network.soonest_s / slice_s).astype(np.int64)
+    ready = (network.soonest_s / slice_s).astype(np.int64)
+    begins = network.origin * slices + np.minimum(ready, slices - 1)
     edges = (
         np.concatenate([tails[in_time], waits, np.full(people, source)]),
         np.concatenate([heads[in_time], waits + 1, begins]),
@@ -137,6 +189,4 @@ def _time_wanting(network: _Network, horizon_s: float) -> float | None:
     arc, edge = np.nonzero(np.diff(cut, axis=1, prepend=False, append=False))
     periods_s = (edge[1::2] - edge[::2]) * slice_s
     short = behind[begins].sum() - np.ceil(network.flow_per_s[arc[::2]] * periods_s + 1e-9).sum()
-    if short <= 0:
-        return None
-    return float(short / max(network.flow_per_s[np.unique(arc)].sum(), network.flow_per_s.min()))
+    return int(short), float(max(network.flow_per_s[np.unique(arc)].sum(), network.flow_per_s.min()))

@@ -1,22 +1,24 @@
 """The loop: hazards change, the core decides, people move."""
 
-from heapq import heapify, heappop, heappush
+from heapq import heapify, heappop
 from math import inf
 from typing import Protocol
 
 import numpy as np
 
 import safecore
-from buildings.progress import Progress
+from buildings.progress import Progress, quiet
 from safecore import Action, Observation, Outcome, Position
-from sim.fire.sensors import Sensors, Visibility
-from sim.fire.truth import hazard_spans
+from sim.fire.detectors import detects, installed
+from sim.fire.dose import INCAPACITATING
+from sim.fire.sensors import Sensors
+from sim.fire.truth import Surroundings, truth_of
 from sim.layout import layout_of
 from sim.movement.automaton import Automaton
 from sim.movement.crowd import Crowd
 from sim.movement.flow import Flow
-from sim.result import Advised, Result, Trace, measure
-from sim.scenario.chance import draw_delays, draw_mobility
+from sim.result import Advised, Result, Told, Trace, measure
+from sim.scenario.chance import draw_delays, draw_followers, draw_mobility
 from sim.scenario.definition import Scenario
 
 
@@ -45,52 +47,77 @@ def simulate(scenario: Scenario, guide: Guide | None = None, progress: Progress 
     >>> simulate(Scenario(hall, (Position(Occupant("Ada"), "hall"),))).max_time_s
     10.0
     """
-    return _Run(scenario, guide or Unrecorded(scenario)).finish(progress)
+    scenario.fire.air(progress or quiet)
+    if guide is None and scenario.guidance.by != "none":
+        guide = Unrecorded(scenario)
+    return _Run(scenario, guide).finish(progress or quiet)
 
 
 class _Run:
-    def __init__(self, scenario: Scenario, guide: Guide) -> None:
-        self.scenario, self.guide = scenario, guide
+    def __init__(self, scenario: Scenario, guide: Guide | None) -> None:
+        self.scenario, self.guide, self.air = scenario, guide, scenario.fire.air()
         self.layout = layout = layout_of(scenario.building)
-        self.crowd = Crowd(layout, scenario.positions)
+        self.crowd = Crowd(layout, scenario.positions, greedy=scenario.movement == "paper")
         self.sensors = Sensors(scenario, layout)
-        self.spans = hazard_spans(scenario.fire, layout, scenario.policy)
+        self.truth = truth_of(scenario.fire, layout, scenario.tenability)
+        self.spans, self.surroundings = self.truth.spans, Surroundings(self.truth, len(layout.ids))
         self.mobility, self.delays = draw_mobility(scenario), draw_delays(scenario)
         self.model = (
-            Flow(self.crowd, self.mobility, Visibility(scenario, layout), scenario.step_s)
+            Flow(self.crowd, self.mobility, self.surroundings, scenario.step_s)
             if scenario.movement == "flow"
             else Automaton(self.crowd, self.mobility)
         )
+        self.heeding = draw_followers(scenario)
+        if scenario.guidance.by == "signs":
+            places = layout.parts if scenario.guidance.signs is None else scenario.guidance.signs
+            signed = {
+                space for place in places for space in layout.parts.get(place) or [layout.locate(place)]
+            }
+            self.crowd.put_up_signs(signed, self.heeding)
         people = len(scenario.positions)
         self.number = {position.occupant.id: who for who, position in enumerate(scenario.positions)}
-        self.started_s = np.full(people, inf)
-        self.starts: list[tuple[float, int]] = []
+        self.started_s, self.collapsed_s = np.full(people, inf), np.full(people, inf)
+        self.doses = np.zeros((2, people))
+        self.starts = self._cues()
+        cued_s, call_s = min(self.starts, default=(inf, 0))[0], scenario.pre_movement.call_s
+        self.called_s = inf if call_s is None else cued_s + call_s
         self.reported = np.full(people, -1)
-        self.advised: list[list[Advised]] = [[] for _ in range(people)]
+        self.told = Told([[] for _ in range(people)])
         self.outcome: Outcome | None = None
-        self.detected_s: float | None = None
         self.known: set[tuple[str, str]] = set()  # The hazards that the core has announced.
-        self.decisions = self.unsafe_routes = 0
 
-    def finish(self, progress: Progress | None) -> Result:
+    def _cues(self) -> list[tuple[float, int]]:
+        """When each person who is awake notices the fire in the space where they begin."""
+        if not self.scenario.pre_movement.awake:
+            return []
+        noticed_s = dict(self.truth.noticed_s)
+        for span in self.spans:
+            if span.kind != "blocked":
+                noticed_s[span.place] = min(span.start_s, noticed_s.get(span.place, inf))
+        return sorted(
+            (noticed_s[place], who)
+            for name, who in self.number.items()
+            if (place := self.layout.places[self.crowd.space[who]]) in noticed_s
+            and name not in self.scenario.asleep
+        )
+
+    def finish(self, progress: Progress) -> Result:
         scenario, crowd, people = self.scenario, self.crowd, len(self.scenario.positions)
         period_ms, step_ms = scenario.policy.period_ms, round(self.model.step_s * 1000)
-        end_ms = round(scenario.duration_s * 1000)
+        end_ms = round(min(scenario.duration_s, self.air.end_s if self.air else inf) * 1000)
         changes = sorted({round(s * 1000) for h in self.spans for s in (h.start_s, h.end_s) if s < inf})
-        # After this, no news of a hazard is still on its way to the core.
-        quiet_ms = max(changes, default=0) + round(scenario.sensing.delay_s * 1000) + period_ms
-        if scenario.pre_movement.after == "start":
+        quiet_ms = self._quiet_ms(changes, end_ms)
+        if not scenario.alarm_follows_detection:
             self._raise_alarm(0.0)
         now_ms = 0
         while True:
-            stirred: set[int] = set()
+            stirred = set(self._collapse(now_ms / 1000))
             if changes and changes[0] == now_ms:
                 stirred.update(self._change_hazards(changes.pop(0) / 1000))
             if now_ms % period_ms == 0:
-                if scenario.advice != "once" or not now_ms:
+                if scenario.advice != "once" or not now_ms or self.told.alarm_s is None:
                     stirred.update(self._cycle(now_ms))
-                if progress:
-                    progress("Evacuating", people - crowd.inside, people)
+                progress("Evacuating", people - crowd.inside, people)
                 if not crowd.inside or (now_ms >= quiet_ms and not stirred and self._settled()):
                     break
             if now_ms >= end_ms:
@@ -104,21 +131,68 @@ class _Run:
                 end_ms,
                 *changes[:1],
             )
-            while self.starts and self.starts[0][0] < next_ms / 1000:
-                start_s, who = heappop(self.starts)
-                if self.started_s[who] == inf:
-                    self.started_s[who] = start_s
-                    self.model.set_off(who, start_s)
-            self.model.advance(now_ms / 1000, next_ms / 1000)
+            self._advance(now_ms / 1000, next_ms / 1000)
             now_ms = next_ms
-        trace = Trace.of(crowd, self.started_s, self.mobility, self.spans, now_ms / 1000)
-        return measure(scenario, trace, self.advised, self.decisions, self.unsafe_routes, self.detected_s)
+        trace = Trace.of(
+            crowd,
+            self.started_s,
+            mobility=self.mobility,
+            doses=self.doses,
+            collapsed_s=self.collapsed_s,
+            spans=self.spans,
+            end_s=now_ms / 1000,
+            allowed_s=end_ms / 1000,
+        )
+        return measure(scenario, trace, self.told, self._notes(now_ms / 1000))
+
+    def _quiet_ms(self, changes: list[int], end_ms: int) -> int:
+        """After this the air stays as it is, and no news of it is still on its way to the core."""
+        if self.air:
+            return end_ms
+        fire, policy = self.scenario.fire, self.scenario.policy
+        last_ms = max([0, *changes[-1:], *(r.time_ms for r in (*fire.logged[-1:], *fire.scripted[-1:]))])
+        clearing_ms = policy.hold_ms if fire.logged else 0
+        return last_ms + clearing_ms + round(self.scenario.sensing.delay_s * 1000) + policy.period_ms
+
+    def _notes(self, end_s: float) -> tuple[str, ...]:
+        notes = [*(self.air.notes if self.air else ()), *installed(self.scenario.fire, self.layout).notes]
+        if self.told.alarm_s is None:
+            notes.append("No sensor detected the fire, so no alarm was raised.")
+        if self.air and end_s >= self.air.end_s and not self._settled():
+            notes.append(
+                f"The modelled fire ends at {end_s:,.0f} s, and the run with it, before all had moved."
+            )
+        return tuple(notes)
+
+    def _advance(self, start_s: float, end_s: float) -> None:
+        while self.starts and self.starts[0][0] < end_s:
+            time_s, who = heappop(self.starts)
+            if self.started_s[who] == inf:
+                self.started_s[who] = time_s
+                self.model.set_off(who, time_s)
+        if (air := self.surroundings.at(start_s)) is not None:
+            self.doses += air[1:, self.crowd.spaces] * ((end_s - start_s) * (self.collapsed_s == inf))
+        self.model.advance(start_s, end_s)
+
+    def _collapse(self, time_s: float) -> list[int]:
+        """Return those who have just been incapacitated. They stay where they are."""
+        if not len(self.truth.times_s) or self.doses.max() < INCAPACITATING:
+            return []
+        overcome = (self.doses.max(axis=0) >= INCAPACITATING) & (self.crowd.spaces > 0)
+        people: list[int] = np.flatnonzero(overcome & (self.collapsed_s == inf)).tolist()
+        self.collapsed_s[people] = time_s
+        for who in people:
+            self.crowd.collapse(who)
+        return people
 
     def _settled(self) -> bool:
         owed = self.scenario.advice != "once" and self.outcome is not None and self.outcome.rescue_pending
-        return not owed and not self.starts and self.model.at_rest
+        calling = self.told.alarm_s is None and self.called_s < inf
+        waiting = any(self.started_s[who] == inf for _, who in self.starts)
+        return not owed and not calling and not waiting and self.model.at_rest
 
     def _raise_alarm(self, time_s: float) -> None:
+        self.told.alarm_s = time_s
         self.starts += [(time_s + delay, who) for who, delay in enumerate(self.delays.tolist())]
         heapify(self.starts)
 
@@ -128,8 +202,6 @@ class _Run:
         before, danger_before = crowd.closed, np.array(crowd.danger)
         crowd.set_hazards(span for span in self.spans if span.start_s <= time_s < span.end_s)
         danger = np.array(crowd.danger)
-        for who in np.flatnonzero((danger[crowd.spaces] > 0) & (self.started_s == inf)).tolist():
-            heappush(self.starts, (time_s, who))
         in_sight = danger != danger_before
         in_sight[
             [tail[arc] for span in self.spans if span.start_s == time_s for arc in self._arcs(span.place)]
@@ -143,25 +215,36 @@ class _Run:
         return self.layout.arcs_of.get(place) or self.layout.entering(place)
 
     def _observe(self, time_ms: int) -> Observation:
-        spaces, positions = self.crowd.spaces, self.scenario.positions
-        moved = np.flatnonzero(spaces != self.reported).tolist()
+        spaces, positions, told = self.crowd.spaces, self.scenario.positions, self.told
+        readings = self.sensors.read(time_ms)
+        if told.detected_s is None and any(map(detects, readings)):
+            told.detected_s = time_ms / 1000
+        by_hand = not time_ms and told.alarm_s is not None
+        if told.alarm_s is None and (told.detected_s is not None or time_ms >= self.called_s * 1000):
+            by_hand = told.detected_s is None
+            self._raise_alarm(time_ms / 1000)
+        # Only personal guidance knows where people are.
+        moved = np.flatnonzero(spaces != self.reported).tolist() * (self.scenario.guidance.by == "personal")
         self.reported = spaces.copy()
-        drill = not time_ms and self.scenario.pre_movement.after == "start"
         return Observation(
             time_ms,
-            (*self.sensors.read(time_ms), *self.sensors.count(time_ms, spaces)),
+            (*readings, *self.sensors.count(time_ms, spaces)),
             tuple(
                 Position(positions[who].occupant, self.layout.ids[self.crowd.space[who]], time_ms)
                 for who in moved
             ),
-            (Action(0, "start", "", "simulator", "the scenario begins"),) if drill else (),
+            (Action(time_ms, "start", "", "simulator", "the alarm is raised"),) if by_hand else (),
             () if time_ms else self.sensors.all,
         )
 
     def _cycle(self, time_ms: int) -> list[int]:
         """Return the people who were given a new way."""
+        if self.guide is None and self.told.alarm_s is not None and self.told.detected_s is not None:
+            return []
         observation = self._observe(time_ms)
-        if self.outcome and not observation.readings and not observation.positions:
+        if self.guide is None or (time_ms and self.scenario.advice == "once"):
+            return []
+        if self.outcome and not (observation.readings or observation.positions or observation.actions):
             next_ms = self.outcome.next_ms
             if next_ms is None or time_ms < next_ms:
                 return []
@@ -169,25 +252,25 @@ class _Run:
         for change in outcome.changes:
             if change.is_hazard:
                 (self.known.add if change.active else self.known.discard)((change.place, change.kind))
-        if self.detected_s is None and any(kind in ("fire", "smoke") for _, kind in self.known):
-            self.detected_s = time_ms / 1000
-            if self.scenario.pre_movement.after == "detection":
-                self._raise_alarm(self.detected_s)
-        return self._pass_on(outcome)
+        heeded = self.scenario.advice == "all" or not time_ms
+        if self.scenario.guidance.by == "signs" and heeded and outcome.signs:
+            for sign in outcome.signs:
+                self.crowd.show(sign)
+            return list(range(len(self.heeding)))
+        return self._pass_on(outcome, heeded)
 
-    def _pass_on(self, outcome: Outcome) -> list[int]:
-        heeded = self.scenario.advice == "all" or not outcome.time_ms
-        layout, told = self.layout, []
+    def _pass_on(self, outcome: Outcome, heeded: bool) -> list[int]:
+        layout, told, turned = self.layout, self.told, []
         hazardous = {layout.ids[space] for place, _ in self.known for space in layout.parts.get(place, ())}
         hazardous.update(place for place, _ in self.known)
-        self.decisions += len(outcome.decisions)
+        told.decisions += len(outcome.decisions)
         for decision in outcome.decisions:
             plan, who = decision.plan, self.number[decision.plan.occupant.id]
             if hazardous and not hazardous.isdisjoint(plan.path + plan.links):
-                self.unsafe_routes += 1
-            if not self.advised[who] or self.advised[who][-1].exit != plan.exit:
-                self.advised[who].append(Advised(outcome.time_ms / 1000, plan.exit))
-            if heeded:
+                told.unsafe_routes += 1
+            if not told.advised[who] or told.advised[who][-1].exit != plan.exit:
+                told.advised[who].append(Advised(outcome.time_ms / 1000, plan.exit))
+            if heeded and self.heeding[who]:
                 self.crowd.advise(who, plan)
-                told.append(who)
-        return told
+                turned.append(who)
+        return turned

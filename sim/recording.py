@@ -2,7 +2,7 @@
 
 from audit import About, Journal
 from audit.database import Db
-from buildings.progress import Progress
+from buildings.progress import Progress, quiet
 from safecore import Observation, Outcome
 from sim.engine import simulate
 from sim.layout import layout_of
@@ -16,7 +16,11 @@ def simulate_recorded(
     """Add a simulated run to a record; return its result, the run's id and its decision digest."""
     from audit import Recorder
 
+    air = scenario.fire.air(progress or quiet)  # A fire that cannot be computed leaves no record.
     about = {"seed": str(scenario.seed), "movement": scenario.movement, "advice": scenario.advice}
+    about |= {"scenario name": scenario.name or scenario.building.name, "guidance": scenario.guidance.by}
+    if air is not None:
+        about["modelled sensors"] = "assumed" if scenario.fire.sensors is None else "as the scenario states"
     site = layout_of(scenario.building).site
     with Recorder(db, site, scenario.policy, "simulated", sources=about | (sources or {})) as recorder:
         return simulate(scenario, recorder, progress), recorder.run_id, recorder.digest

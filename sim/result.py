@@ -32,13 +32,14 @@ class Trace:
     leave_s: Floats  # Infinite if they never left.
     started_s: Floats  # By person, as is the next.
     mobility: Floats
+    doses: Floats  # Toxic and then heat, by person.
+    collapsed_s: Floats  # By person; infinite for those who were not incapacitated.
     spans: tuple[Span, ...]
     end_s: float
+    allowed_s: float  # When the run would have been ended.
 
     @staticmethod
-    def of(
-        crowd: Crowd, started_s: Floats, mobility: Floats, spans: tuple[Span, ...], end_s: float
-    ) -> "Trace":
+    def of(crowd: Crowd, started_s: Floats, **rest: Any) -> "Trace":
         people = len(started_s)
         moves = np.fromiter(crowd.moves, [("time_s", float), ("who", np.int64), ("arc", np.int64)])
         who = np.concatenate([np.arange(people), moves["who"]])
@@ -48,7 +49,7 @@ class Trace:
         arc = np.concatenate([np.full(people, -1), moves["arc"]])[order]
         enter_s = np.concatenate([np.zeros(people), moves["time_s"]])[order]
         leave_s = np.where(np.diff(who, append=-1) == 0, np.roll(enter_s, -1), np.inf)
-        return Trace(crowd.layout, who, space, arc, enter_s, leave_s, started_s, mobility, spans, end_s)
+        return Trace(crowd.layout, who, space, arc, enter_s, leave_s, started_s, **rest)
 
     def contacts(self, kind: str) -> Iterator[tuple[int, float, float, Contact]]:
         """Each time that someone was in a hazard: who, from when, until when, and how it came about."""
@@ -74,6 +75,10 @@ class Journey:
     advised: tuple[Advised, ...]  # Each change of the advised exit.
     fire: Contact | None  # How they first came into contact, if they did.
     smoke: Contact | None
+    toxic_fed: float
+    heat_fed: float
+    incapacitated_s: float | None
+    harmed: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,9 +86,9 @@ class Margin:
     """ASET against RSET for one space."""
 
     space: str
-    aset_s: float | None  # When it first became a hazard; None if it never did.
+    aset_s: float | None  # When its air first became untenable; None if it never did.
     rset_s: float | None  # When the last person left; None if nobody came or someone is still there.
-    margin_s: float | None
+    margin_s: float | None  # If people remain, the true margin is lower still.
     remaining: int
 
 
@@ -111,21 +116,28 @@ class Result:
     walked_into_smoke: int
     overtaken_by_smoke: int
     exposed: int  # To either.
+    harmed: int  # Exposed, past the limit of dose, or still inside at the end.
+    max_fed: float  # The highest toxic or heat dose that anyone had.
+    incapacitated: int
+    guidance: str
     detected_s: float | None
+    alarm_s: float | None
     decisions: int
     unsafe_routes: int  # Decisions whose way held a hazard that the core had announced.
     exits: dict[str, int]
+    notes: tuple[str, ...]  # What was assumed or left out, which a reader must be told.
     margins: tuple[Margin, ...]
     journeys: tuple[Journey, ...] = field(repr=False)
     trace: Trace = field(compare=False, repr=False)
 
     def metrics(self) -> dict[str, Any]:
         """The single values."""
-        nested = ("exits", "margins", "journeys", "trace")
+        nested = ("exits", "notes", "margins", "journeys", "trace")
         return {name: getattr(self, name) for name in self.__dataclass_fields__ if name not in nested}
 
     def to_document(self) -> dict[str, Any]:
-        return self.metrics() | {"exits": self.exits, "margins": [asdict(each) for each in self.margins]}
+        margins = [asdict(each) for each in self.margins]
+        return self.metrics() | {"exits": self.exits, "notes": list(self.notes), "margins": margins}
 
 
 def gini(loads: Iterable[int]) -> float:
@@ -154,8 +166,10 @@ def _first_contacts(trace: Trace, kind: str) -> dict[int, Contact]:
 def _margins(trace: Trace) -> tuple[Margin, ...]:
     layout = trace.layout
     wholes = np.array(layout.whole)[trace.space]
+    # Whoever never left needed at least until they collapsed or would have set off, or until the end.
+    needed_s = np.minimum(np.maximum(trace.collapsed_s, trace.started_s), trace.end_s)[trace.who]
     last_s = np.full(len(layout.ids), -np.inf)
-    np.maximum.at(last_s, wholes, trace.leave_s)
+    np.maximum.at(last_s, wholes, np.where(trace.leave_s < np.inf, trace.leave_s, needed_s))
     remaining = np.bincount(wholes[trace.leave_s == np.inf], minlength=len(last_s))
     first_s = {span.place: span.start_s for span in reversed(trace.spans) if span.kind in ("fire", "smoke")}
     margins = []
@@ -163,18 +177,26 @@ def _margins(trace: Trace) -> tuple[Margin, ...]:
         if space:
             aset_s, rset_s = first_s.get(place), _seconds(last_s.item(space))
             margin_s = None if aset_s is None or rset_s is None else round(aset_s - rset_s, 3)
-            margins.append(Margin(place, aset_s, rset_s, margin_s, remaining.item(space)))
+            inside = remaining.item(space)
+            if inside and margin_s is not None:
+                margin_s = min(margin_s, 0)
+            margins.append(Margin(place, aset_s, None if inside else rset_s, margin_s, inside))
     return tuple(margins)
 
 
-def measure(
-    scenario: Scenario,
-    trace: Trace,
-    advised: list[list[Advised]],
-    decisions: int,
-    unsafe_routes: int,
-    detected_s: float | None,
-) -> Result:
+@dataclass(slots=True)
+class Told:
+    """What the alarm and the core did in a run."""
+
+    advised: list[list[Advised]]  # By person.
+    decisions: int = 0
+    unsafe_routes: int = 0
+    detected_s: float | None = None
+    alarm_s: float | None = None
+
+
+def measure(scenario: Scenario, trace: Trace, told: Told, notes: tuple[str, ...]) -> Result:
+    doses, limit = trace.doses.round(5).T.tolist(), scenario.tenability.dose
     last = trace.leave_s == np.inf
     fire, smoke = _first_contacts(trace, "fire"), _first_contacts(trace, "smoke")
     ends = zip(
@@ -187,16 +209,20 @@ def measure(
             _seconds(trace.started_s.item(who)),
             None if space else _seconds(time_s),
             None if space else trace.layout.link_ids[arc],
-            tuple(advised[who]),
+            tuple(told.advised[who]),
             fire.get(who),
             smoke.get(who),
+            toxic_fed=doses[who][0],
+            heat_fed=doses[who][1],
+            incapacitated_s=_seconds(trace.collapsed_s.item(who)),
+            harmed=bool(space) or who in fire or who in smoke or max(doses[who]) >= limit,
         )
         for who, (position, (space, arc, time_s)) in enumerate(zip(scenario.positions, ends, strict=True))
     )
     times = [journey.out_s for journey in journeys if journey.out_s is not None]
     used = Counter(journey.exit for journey in journeys)
     exits = {name: used[name] for name in trace.layout.exits}
-    blocked = sum(journey.exit is None and journey.advised[-1].exit is None for journey in journeys)
+    blocked = sum(not j.exit and bool(j.advised) and j.advised[-1].exit is None for j in journeys)
     by_fire, by_smoke = Counter(fire.values()), Counter(smoke.values())
     return Result(
         scenario=scenario.name or scenario.building.name,
@@ -219,10 +245,16 @@ def measure(
         walked_into_smoke=by_smoke["walked in"],
         overtaken_by_smoke=by_smoke["overtaken"],
         exposed=len(fire.keys() | smoke.keys()),
-        detected_s=detected_s,
-        decisions=decisions,
-        unsafe_routes=unsafe_routes,
+        harmed=sum(journey.harmed for journey in journeys),
+        max_fed=max(map(max, doses)),
+        incapacitated=int(np.isfinite(trace.collapsed_s).sum()),
+        guidance=scenario.guidance.by,
+        detected_s=told.detected_s,
+        alarm_s=told.alarm_s,
+        decisions=told.decisions,
+        unsafe_routes=told.unsafe_routes,
         exits=exits,
+        notes=notes,
         margins=_margins(trace),
         journeys=journeys,
         trace=trace,

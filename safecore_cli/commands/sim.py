@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 MovementOption = Annotated[
     Literal["flow", "paper"] | None, typer.Option(help="Real distances and queues, or the paper's automaton.")
 ]
+GuidanceOption = Annotated[
+    Literal["personal", "signs", "none"] | None, typer.Option(help="With none, people follow fixed signs.")
+]
+FireModelOption = Annotated[
+    Literal["built-in", "cfast"] | None, typer.Option(help="What computes a design fire.")
+]
 _MARGINS_SHOWN = 15
 
 
@@ -32,7 +38,9 @@ def sim(
         Literal["none", "virtual-load", "capacity"] | None, typer.Option(help="How people share the exits.")
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="In place of the scenario's seed.")] = None,
-    bound: Annotated[bool, typer.Option(help="Work out the quickest possible clearance.")] = True,
+    guidance: GuidanceOption = None,
+    fire_model: FireModelOption = None,
+    bound: Annotated[bool, typer.Option(help="Work out the quickest clearance and the least harm.")] = True,
     all_spaces: Annotated[bool, typer.Option("--all-spaces", help="Show the margin of every space.")] = False,
     list_shipped: Annotated[bool, typer.Option("--list", help="List the shipped scenarios.")] = False,
     validate: Annotated[bool, typer.Option("--validate", help="Run the IMO and RiMEA tests.")] = False,
@@ -53,20 +61,28 @@ def sim(
     from sim.scenario.catalogue import find_scenario
 
     path = find_scenario(scenario)
-    loaded = load_scenario(path, policy=policy, movement=movement, coordination=coordination, seed=seed)
-    bound_s = None
+    loaded = load_scenario(
+        path,
+        policy=policy,
+        movement=movement,
+        coordination=coordination,
+        seed=seed,
+        guidance=guidance,
+        fire_model=fire_model,
+    )
+    bound_s = least = None
     with progress() as report:
         result, run, digest = simulate_recorded(loaded, db, {"scenario": describe_file(path)}, report)
         if bound and loaded.movement == "flow":
-            from sim.bound import lower_bound
+            from sim.bound import least_harm, lower_bound
 
             report("Finding the lower bound", 0, 1)
-            bound_s = lower_bound(result)
+            bound_s, least = lower_bound(result), least_harm(result)
     if as_json:
         # The run's id is left out, so that one seed prints the same bytes each time.
-        say_json(result.to_document() | {"lower_bound_s": bound_s, "digest": digest})
+        say_json(result.to_document() | {"lower_bound_s": bound_s, "least_harmed": least, "digest": digest})
     else:
-        show_result(result, bound_s, all_spaces)
+        show_result(result, bound_s, all_spaces, least)
         say(f"\nRecorded in {locate(db).name} as run {run}.")
 
 
@@ -74,20 +90,25 @@ def _time(seconds: float | None, otherwise: str = "none") -> str:
     return otherwise if seconds is None else f"{seconds:,.1f} s"
 
 
-def show_result(result: "Result", bound_s: float | None = None, all_spaces: bool = False) -> None:
-
+def show_result(
+    result: "Result", bound_s: float | None = None, all_spaces: bool = False, least: int | None = None
+) -> None:
     r = result
     loads = ", ".join(f"{name} {people:,}" for name, people in r.exits.items() if people)
     lines = {
         "Evacuated": f"{r.evacuated:,} of {r.occupants:,}",
         "Blocked": f"{r.blocked:,}",
-        "Stranded": f"{r.stranded:,} (given a route, but inside at the end)" if r.stranded else "",
+        "Stranded": f"{r.stranded:,} (inside at the end, though not told of no route)" if r.stranded else "",
+        "Harmed": f"{r.harmed:,}"
+        + (f" (the least possible is {least:,})" if r.harmed and least is not None else ""),
+        "Highest dose": f"{r.max_fed:.3f}, with {r.incapacitated:,} incapacitated",
         "Mean time": _time(r.mean_time_s),
         "Maximum time": _time(r.max_time_s),
         "Lower bound": _time(bound_s, ""),
         "Exits used": f"{r.exits_used} of {len(r.exits)}" + (f": {loads}" if loads else ""),
         "Gini": f"{r.gini:.3f}",
         "First detection": _time(r.detected_s),
+        "Alarm": _time(r.alarm_s),
         "Touched fire": f"{r.agents_fire:,} ({r.walked_into_fire:,} walked in, "
         f"{r.overtaken_by_fire:,} overtaken)",
         "Touched smoke": f"{r.agents_smoke:,} ({r.walked_into_smoke:,} walked in, "
@@ -95,13 +116,15 @@ def show_result(result: "Result", bound_s: float | None = None, all_spaces: bool
         "Unsafe routes": f"{r.unsafe_routes:,} of {r.decisions:,} decisions",
     }
     say(
-        f"{r.scenario}: {r.movement} movement, {r.policy} policy, "
+        f"{r.scenario}: {r.movement} movement, {r.policy} policy, guidance {r.guidance}, "
         f"coordination {r.coordination}, seed {r.seed}\n"
     )
     for label, text in lines.items():
         if text:
             say(f"{label:<17}{text}")
     _show_margins(result, all_spaces)
+    for note in r.notes:
+        say(f"\nNote: {note}")
 
 
 def _show_margins(result: "Result", all_spaces: bool) -> None:
@@ -114,19 +137,19 @@ def _show_margins(result: "Result", all_spaces: bool) -> None:
     say()
     if shown:
         say_table(
-            ("Space", "Hazard from (ASET)", "Last left (RSET)", "Margin"),
+            ("Space", "Untenable from (ASET)", "Last left (RSET)", "Margin"),
             (
                 (
                     m.space,
                     _time(m.aset_s, "never"),
                     f"{m.remaining:,} still there" if m.remaining else _time(m.rset_s, "not used"),
-                    _time(m.margin_s, ""),
+                    _time(m.margin_s, "") + (" or less" if m.remaining and m.margin_s is not None else ""),
                 )
                 for m in shown
             ),
         )
     else:
-        say("No space that people used became a hazard.")
+        say("No space that people used became untenable.")
     if len(shown) < len(result.margins):
         say(f"--all-spaces shows all {len(result.margins):,} spaces.")
 

@@ -1,19 +1,10 @@
-"""A design fire: t² growth, Alpert's ceiling jet, and smoke that spreads along links.
+"""A design fire: what burns, where and how fast, and how the doors stand. Either fire model takes one."""
 
-Each space is one well-mixed volume. This is enough to give a scenario a plausible order of events; for
-a design calculation, replay the output of FDS or CFAST.
-"""
-
-from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import Final, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
-from safecore import MICRO, Building, InputError, Sensor
-from sim.fire.truth import Fire
-from sim.layout import Floats, Layout, layout_of
+from safecore import Building, InputError
 
 Growth = Literal["slow", "medium", "fast", "ultra-fast"]
 GROWTH_KW_PER_S2: Final[dict[Growth, float]] = {
@@ -22,19 +13,24 @@ GROWTH_KW_PER_S2: Final[dict[Growth, float]] = {
     "fast": 0.0469,
     "ultra-fast": 0.1876,
 }
-AMBIENT_C: Final = 20.0
-HOTTEST_C: Final = 1_000.0
-CEILING_M: Final = 3.0  # Where the building gives no height.
-MEAN_RADIUS: Final = 0.38  # From the middle of a square to a point in it, in sides.
-SOOT_KG_PER_KJ: Final = 0.07 / 20_000  # A soot yield of 0.07 at 20 MJ/kg.
-EXTINCTION_M2_PER_KG: Final = 8_700
-EXCHANGE_M2_PER_S: Final = 0.5  # Cubic metres a second through each metre of an opening's width.
-UPWARD: Final = 2.0
-DOWNWARD: Final = 0.1
-# What the sensors resolve, in millionths.
-TEMPERATURE_STEP: Final = 500_000
-SMOKE_STEP: Final = 2_000
-MAX_VALUES: Final = 50_000_000
+FireModel = Literal["built-in", "cfast"]
+DoorState = Literal["open", "leaking", "shut"]
+# The share of a door's width that passes smoke. A leaking door is closed, with gaps round its leaf.
+DOOR_SHARES: Final[dict[DoorState, float]] = {"open": 1.0, "leaking": 0.03, "shut": 0.0}
+
+DEFAULT_BURN_S: Final = 1_200
+LONGEST_BURN_S: Final = 7_200
+BASE_M: Final = 0.3  # Of the flames, above the floor.
+KW_PER_M2: Final = 500.0
+RADIATED: Final = 0.35
+KJ_PER_KG_OXYGEN: Final = 13_100.0
+
+# One standard-response head, as far from the fire as a 3.5 m grid allows.
+SPRINKLER_C: Final = 68.0
+SPRINKLER_RTI: Final = 100.0  # √(m s).
+SPRINKLER_RADIUS_M: Final = 2.5
+SPRAY_MM_PER_S: Final = 0.07
+SUPPRESSION_S: Final = 3 * SPRAY_MM_PER_S**-1.85  # Evans's time for the heat release to fall by 1/e.
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,91 +43,52 @@ class Ignition:
     def heat_release_kw(self, time_s: float) -> float:
         return min(GROWTH_KW_PER_S2[self.growth] * max(time_s - self.start_s, 0) ** 2, self.peak_kw)
 
-
-def ceiling_jet(heat_release_kw: float, radius_m: Floats, height_m: float) -> Floats:
-    """Alpert's rise in temperature under an open ceiling, in kelvin."""
-    in_plume = 16.9 * heat_release_kw ** (2 / 3) / height_m ** (5 / 3)
-    in_jet = 5.38 * (heat_release_kw / np.maximum(radius_m, 1e-9)) ** (2 / 3) / height_m
-    return np.where(radius_m / height_m <= 0.18, in_plume, in_jet)
+    @property
+    def peak_s(self) -> float:
+        return self.start_s + sqrt(self.peak_kw / GROWTH_KW_PER_S2[self.growth])
 
 
-def design_fire(
-    building: Building, ignitions: Sequence[Ignition], burn_s: int = 1_200, doors_open: float = 0.5
-) -> Fire:
-    """A temperature and a smoke sensor in every space, for `burn_s` seconds; then the values hold."""
-    layout = layout_of(building)
-    wholes, whole_of = np.unique(layout.whole, return_inverse=True)
-    places = [layout.places[space] for space in wholes[1:]]
-    if 2 * len(places) * burn_s > MAX_VALUES:
-        raise InputError(f"a design fire of {burn_s:,} s in {len(places):,} spaces is too large; shorten it")
-    heights = {space.id: space.height_mm / 1000 for space in building.spaces if space.height_mm}
-    height_m = np.array([heights.get(name, CEILING_M) for name in layout.ids])
-    volume_m3 = layout.area_m2 * height_m
-    tail, head = np.array(layout.tail, np.int64), np.array(layout.head, np.int64)
-    exchange = _exchange(building, layout, volume_m3, doors_open)
-    origins = [layout.locate(ignition.space) for ignition in ignitions]
-    radii = [_radii(building, layout, origin) for origin in origins]
+@dataclass(frozen=True, slots=True)
+class Fuel:
+    """Yields are kilograms for each kilogram burnt. The fuel is taken to be CH₂O₀.₅."""
 
-    values = np.zeros((burn_s + 1, 2, len(wholes)), np.int32)
-    soot = np.zeros((len(ignitions), len(layout.ids)))  # kg/m³, from each fire.
-    for second in range(burn_s + 1):
-        rise = np.zeros(len(layout.ids))
-        for ignition, origin, radius_m, density in zip(ignitions, origins, radii, soot, strict=True):
-            heat_kw = ignition.heat_release_kw(second)
-            moved = exchange * np.maximum(density[tail] - density[head], 0)
-            density += (np.bincount(head, moved, len(rise)) - np.bincount(tail, moved, len(rise))) / volume_m3
-            density[origin] += heat_kw * SOOT_KG_PER_KJ / volume_m3[origin]
-            if heat_kw:
-                # Beyond a door the correlation does not hold, so heat is diluted along with the smoke.
-                jet = ceiling_jet(heat_kw, radius_m, height_m.item(origin))
-                rise = np.maximum(rise, np.maximum(jet, jet[origin] * density / density[origin]))
-        temperature = np.minimum(AMBIENT_C + rise, HOTTEST_C)
-        smoke = -np.expm1(-EXTINCTION_M2_PER_KG * soot.sum(axis=0))
-        np.maximum.at(values[second, 0], whole_of, _resolved(temperature, TEMPERATURE_STEP))
-        np.maximum.at(values[second, 1], whole_of, _resolved(smoke, SMOKE_STEP))
-    sensors = (
-        *(Sensor(f"{place}:modelled temperature", "temperature", (place,), "C") for place in places),
-        *(Sensor(f"{place}:modelled smoke", "smoke", (place,), "index") for place in places),
-    )
-    return Fire((), sensors, np.maximum.accumulate(values[:, :, 1:].reshape(burn_s + 1, -1)))
+    soot_yield: float = 0.07
+    co_yield: float = 0.04
+    hcn_yield: float = 0.0
+    kj_per_kg: float = 20_000
+
+    @property
+    def co2_yield(self) -> float:
+        """From the carbon that the other products leave."""
+        return 44 * (1 / 22 - self.soot_yield / 12 - self.co_yield / 28 - self.hcn_yield / 27)
+
+    def __post_init__(self) -> None:
+        if self.co2_yield < 0:
+            raise InputError("these yields need more carbon than the fuel has; give each in kg per kg burnt")
 
 
-def _resolved(values: Floats, step: int) -> NDArray[np.int32]:
-    return (values * MICRO / step).round().astype(np.int32) * step
+@dataclass(frozen=True, slots=True)
+class DesignFire:
+    building: Building
+    ignitions: tuple[Ignition, ...]
+    burn_s: int = DEFAULT_BURN_S
+    doors_open: float = 0.5  # The share for a door that is not in `doors`, self-closing or locked.
+    doors: tuple[tuple[str, float], ...] = ()
+    fuel: Fuel = Fuel()
+    sprinklers: bool | None = None  # None leaves it to the building.
+    model: FireModel = "built-in"
+
+    def __post_init__(self) -> None:
+        if not self.ignitions:
+            raise InputError("a design fire needs a space to start in")
+        if not 0 < self.burn_s <= LONGEST_BURN_S:
+            raise InputError(f"a design fire lasts at most {LONGEST_BURN_S:,} s; set duration_s lower")
 
 
-def _exchange(building: Building, layout: Layout, volume_m3: Floats, doors_open: float) -> Floats:
-    """For each arc, the cubic metres a second that carry smoke along it."""
-    shut = {link.id for link in building.links if link.kind in ("door", "lift")}
-    floors = {space.id: space.floor for space in building.spaces}
-    floor = np.array([floors.get(name, 0) for name in layout.ids])
-    tail, head = np.array(layout.tail, np.int64), np.array(layout.head, np.int64)
-    climb = np.where(head > 0, floor[head] - floor[tail], 0)
-    exchange = (
-        np.array(layout.width_m)
-        * EXCHANGE_M2_PER_S
-        * np.array([doors_open if link in shut else 1 for link in layout.link_ids])
-        * np.select([climb > 0, climb < 0], [UPWARD, DOWNWARD], 1)
-    )
-    # No space trades more than half its air in a second, or the steps would overshoot.
-    most = volume_m3 / 2 / np.maximum(np.bincount(tail, minlength=len(floor)), 1)
-    limited: Floats = np.minimum(exchange, np.minimum(most[tail], most[head]))
-    return limited
-
-
-def _radii(building: Building, layout: Layout, origin: int) -> Floats:
-    """The distance from the fire to each space under the same open ceiling; infinite for the others."""
-    import networkx as nx  # Slow to import, and most scenarios have no design fire.
-
-    floors = {space.id: space.floor for space in building.spaces}
-    ceiling = nx.MultiGraph()
-    ceiling.add_node(layout.ids[origin])
-    ceiling.add_weighted_edges_from(
-        (link.source, link.target, link.length_mm / 1000)
-        for link in building.links
-        if link.kind == "opening" and not link.is_exit and floors[link.source] == floors[link.target]
-    )
-    reach = nx.single_source_dijkstra_path_length(ceiling, layout.ids[origin])
-    nearest_m = MEAN_RADIUS * np.sqrt(layout.area_m2[origin])
-    radii: Floats = np.maximum([reach.get(name, np.inf) for name in layout.ids], nearest_m)
-    return radii
+def ceiling_jet(heat_release_kw: float, radius_m: float, height_m: float) -> tuple[float, float]:
+    """Alpert's rise in temperature, in kelvin, and speed, in m/s, under an open ceiling."""
+    if radius_m / height_m <= 0.18:
+        rise = 16.9 * heat_release_kw ** (2 / 3) / height_m ** (5 / 3)
+        return rise, 0.96 * (heat_release_kw / height_m) ** (1 / 3)
+    rise = 5.38 * (heat_release_kw / radius_m) ** (2 / 3) / height_m
+    return rise, 0.195 * heat_release_kw ** (1 / 3) * sqrt(height_m) / radius_m ** (5 / 6)

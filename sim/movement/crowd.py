@@ -1,19 +1,20 @@
-"""Where everyone is, and how each chooses a move (paper 3.8). Both movement models use these rules.
+"""Where everyone is, and how each chooses a move. Both movement models use these rules.
 
 People act on the hazards that are really there, sensed or not, but only on those next to them or that
 they have already met.
 """
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from typing import Final
 
 import numpy as np
 
-from safecore import Plan, Position
+from safecore import Plan, Position, Sign
 from sim.fire.truth import Span
 from sim.layout import STAY, UNREACHABLE, Ints, Layout
+from sim.movement.signposts import Signposts
 
 # Equation 10.
 EXIT_WEIGHT: Final = 2.0
@@ -29,7 +30,8 @@ class UnsafeMoveError(RuntimeError):
 
 
 class Crowd:
-    def __init__(self, layout: Layout, positions: tuple[Position, ...]) -> None:
+    def __init__(self, layout: Layout, positions: tuple[Position, ...], greedy: bool = False) -> None:
+        """Without advice people follow the fixed signs or, if `greedy`, Equation 10 of paper 3.8."""
         self.layout = layout
         # One buffer, seen as Python integers for single moves and as an array for whole steps.
         self.space = array("q", (layout.locate(position.space) for position in positions))
@@ -45,6 +47,12 @@ class Crowd:
         self._ways: list[dict[int, int]] = [{}] * len(positions)
         self._met: dict[int, frozenset[int]] = {}
         self._fled: dict[int, set[int]] = {}
+        self._down: set[int] = set()
+        self._signposts = None if greedy else Signposts(layout)
+        self._signs: dict[int, int] = {}  # The arc that each space's changing sign shows, or would.
+        self._signed: Container[int] = ()
+        self._reads_signs = [False] * len(positions)
+        self._turned: dict[int, frozenset[int]] = {}  # The arcs that go back against a sign once followed.
         self._hops = lru_cache(maxsize=256)(layout.hops)
 
     @property
@@ -52,8 +60,22 @@ class Crowd:
         return len(self.space) - self.count[0]
 
     def advise(self, who: int, plan: Plan) -> None:
-        self._ways[who] = self.layout.way(plan)
-        self.sheltering[who] = plan.cut_off is not None
+        self._ways[who] = self.layout.way(plan) if plan.shelter or not plan.cut_off else {}
+        self.sheltering[who] = plan.shelter
+
+    def put_up_signs(self, spaces: Container[int], heeded: list[bool]) -> None:
+        # A sign may point to stairs, so it is not for those who can take none.
+        self._reads_signs = [heeds and not flat for heeds, flat in zip(heeded, self._step_free, strict=True)]
+        self._signed = spaces
+
+    def show(self, sign: Sign) -> None:
+        layout = self.layout
+        here = layout.number[sign.space]
+        self._signs.pop(here, None)
+        self._signs.update((here, arc) for arc in layout.leaving[here] if layout.link_ids[arc] == sign.link)
+
+    def collapse(self, who: int) -> None:
+        self._down.add(who)
 
     def halt(self, who: int) -> None:
         """Give up a refuge that is full."""
@@ -73,27 +95,48 @@ class Crowd:
         self._met = {who: met & self.closed for who, met in self._met.items() if met & self.closed}
 
     def choose(self, who: int) -> int:
-        """The next arc, or STAY: escape if in a hazard, else follow the plan, else choose greedily."""
+        """The next arc, or STAY: the advice, unless it leads where this person has seen untenable air."""
+        if who in self._down:
+            return STAY
         here = self.space[who]
-        planned = self._ways[who].get(here, STAY)
-        if not self.closed and planned != STAY:
-            return planned
-        if met := self.closed.intersection(self.layout.leaving[here]):
+        by_sign = self._reads_signs[who] and here in self._signed
+        way = self._signs if by_sign else self._ways[who]
+        planned = way.get(here, STAY)
+        if self.closed and (met := self.closed.intersection(self.layout.leaving[here])):
             self._met[who] = self._met.get(who, frozenset()) | met
-        if planned != STAY and not self._doubts(who, here):
+        if planned != STAY and not (who in self._met and self._doubts(who, here, way)):
+            if by_sign:
+                self._turned[who] = self._turned.get(who, frozenset()) - {planned} | {planned ^ 1}
             return planned
-        if self.danger[here]:
-            return self._escape(who, here)
-        return STAY if self.sheltering[who] else self._greedy(who, here)
+        if self.sheltering[who] and not self.danger[here]:
+            return STAY
+        if self._signposts:
+            return self._find_own_way(who, here, self._signposts)
+        return self._escape(who, here) if self.danger[here] else self._greedy(who, here)
 
-    def _doubts(self, who: int, here: int) -> bool:
-        """Whether the rest of the plan runs into a hazard that this person has met."""
-        way, met = self._ways[who], self._met.get(who)
-        while met and here in way:
+    def _doubts(self, who: int, here: int, way: dict[int, int]) -> bool:
+        """Whether the rest of the way runs into a hazard that this person has met."""
+        met = self._met[who]
+        while here in way:
             if way[here] in met:
                 return True
             here = self.layout.head[way[here]]
         return False
+
+    def _find_own_way(self, who: int, here: int, signposts: Signposts) -> int:
+        """The shortest way clear of what they have met; or through smoke, if their own air is no better."""
+        met, step_free = self._met.get(who, frozenset()), self._step_free[who]
+        # Advice that has been given up is not taken again further on, which could lead round in a circle.
+        self._ways[who], self.sheltering[who] = {}, False
+        arc = STAY
+        if who in self._turned:
+            arc = signposts.next_arc(here, met | self._turned[who], step_free)
+        if arc == STAY:
+            arc = signposts.next_arc(here, met, step_free)
+        if arc == STAY and self.danger[here]:
+            arc = signposts.next_arc(here, met & self._shut, step_free)
+            return self._escape(who, here) if arc == STAY else arc
+        return arc
 
     def _options(self, who: int, here: int, avoid: set[int]) -> tuple[list[int], list[int]]:
         step_free, steps = self._step_free[who], self.layout.steps

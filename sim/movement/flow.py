@@ -10,7 +10,7 @@ from typing import Final
 
 import numpy as np
 
-from sim.fire.sensors import Visibility
+from sim.fire.truth import Surroundings
 from sim.layout import STAY, Floats, Layout
 from sim.movement.crowd import Crowd
 from sim.movement.doors import Doors
@@ -34,7 +34,7 @@ def pace(density: Floats, extinction: Floats | None = None) -> Floats:
     return share * np.maximum(1 - SLOWING_PER_EXTINCTION * extinction, SLOWEST_IN_SMOKE)
 
 
-def _walks_to_doors(layout: Layout) -> Floats:
+def walks_to_doors(layout: Layout) -> Floats:
     """For each arc, the part of its walk that lies before the door."""
     across = np.sqrt(layout.area_m2)
     across[0] = 0
@@ -44,12 +44,12 @@ def _walks_to_doors(layout: Layout) -> Floats:
 
 
 class Flow:
-    def __init__(self, crowd: Crowd, mobility: Floats, visibility: Visibility, step_s: float) -> None:
+    def __init__(self, crowd: Crowd, mobility: Floats, surroundings: Surroundings, step_s: float) -> None:
         layout, people = crowd.layout, len(mobility)
         self.step_s = step_s
-        self._crowd, self._mobility, self._visibility = crowd, mobility, visibility
+        self._crowd, self._mobility, self._surroundings = crowd, mobility, surroundings
         self._doors = Doors(crowd)
-        self._to_door = [*_walks_to_doors(layout).tolist(), 0.0]  # The last is for STAY.
+        self._to_door = [*walks_to_doors(layout).tolist(), 0.0]  # The last is for STAY.
         self._heading = [STAY] * people
         self._came_from = [STAY] * people  # The arc whose door is behind someone walking to the middle.
         self._staying = np.zeros(people, np.bool_)
@@ -103,8 +103,9 @@ class Flow:
             return
         crowd = self._crowd
         others = np.bincount(crowd.spaces, minlength=len(crowd.count)) - 1
-        paces = pace(others / crowd.layout.area_m2, self._visibility.extinction(round(start_s * 1000)))
-        speed = self._mobility[walkers] * paces[crowd.spaces[walkers]]
+        air, where = self._surroundings.at(start_s), crowd.spaces[walkers]
+        density = others[where] / crowd.layout.area_m2[where]
+        speed = self._mobility[walkers] * pace(density, None if air is None else air[0, where])
         left = self._left[walkers] - speed * (end_s - self._since_s[walkers])
         self._left[walkers], self._since_s[walkers] = left, end_s
         there = (left <= 0).nonzero()[0]

@@ -1,15 +1,16 @@
 """Every random draw. Each purpose has its own stream, so runs that share a seed are paired."""
 
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Literal, get_args
 
 import numpy as np
 
-from safecore import MILLI
+from safecore import MILLI, Sensor
 from sim.layout import Floats
 from sim.scenario.definition import Scenario
 
-Purpose = Literal["placing", "jitter", "pre-movement", "failure", "noise", "density"]
+Purpose = Literal["placing", "jitter", "pre-movement", "failure", "noise", "density", "following", "sampling"]
 
 
 def stream(seed: int, purpose: Purpose) -> np.random.Generator:
@@ -30,3 +31,17 @@ def draw_delays(scenario: Scenario) -> Floats:
         return draw.uniform(delay.low_s, delay.high_s, people)
     low, high = np.log([delay.low_s, delay.high_s])
     return draw.lognormal((low + high) / 2, (high - low) / 2 / NormalDist().inv_cdf(0.99), people).round(3)
+
+
+def draw_followers(scenario: Scenario) -> list[bool]:
+    """Who heeds the guidance."""
+    draws = stream(scenario.seed, "following").random(len(scenario.positions))
+    heeding: list[bool] = (draws < scenario.guidance.followed).tolist()
+    return heeding
+
+
+def failing(scenario: Scenario, sensors: Sequence[Sensor]) -> set[str]:
+    """The sensors that go silent: those named, and a share of all."""
+    order = stream(scenario.seed, "failure").permutation(len(sensors))
+    drawn = {sensors[n].id for n in order[: round(scenario.sensing.failure_share * len(order))]}
+    return drawn.union(scenario.sensing.failed)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Final, Literal
 
 from safecore import DEFAULT_POLICY, OUTDOORS, Building, InputError, Policy, Position
-from sim.fire.truth import NO_FIRE, Fire
+from sim.fire.detectors import detects
+from sim.fire.truth import NO_FIRE, USUAL_LIMITS, Fire, Tenability
 
 MAX_OCCUPANTS: Final = 200_000
 MAX_DURATION_S: Final = 86_400
@@ -14,17 +15,20 @@ _AMENDED: Final = " (amended)"
 Movement = Literal["flow", "paper"]
 # `first`: the core keeps deciding but nobody listens. `once`: the core runs its first cycle only.
 Advice = Literal["all", "first", "once"]
+GuidedBy = Literal["personal", "signs", "none"]
 
 
 @dataclass(frozen=True, slots=True)
 class PreMovement:
-    """The delay before someone sets off. Whoever is caught by a hazard sets off at once."""
+    """The delay between the alarm and setting off."""
 
     low_s: float = 0
     high_s: float = 0
     # For `lognormal`, the two values are the 1st and 99th percentiles.
     distribution: Literal["lognormal", "uniform"] = "lognormal"
-    after: Literal["start", "detection"] = "start"
+    after: Literal["start", "detection"] | None = None  # By default detection, if there is a fire to detect.
+    awake: bool = False  # Whoever notices smoke or a hazard in their own space sets off at once.
+    call_s: float | None = None  # The first of them raises the alarm this much later.
 
     def __post_init__(self) -> None:
         if not 0 <= self.low_s <= self.high_s <= MAX_DURATION_S:
@@ -42,6 +46,16 @@ class Sensing:
     failure_share: float = 0  # These sensors, chosen by the seed, go silent at `failure_time_s`.
     failure_time_s: float = 0
     density_noise: float = 0  # Of each space's headcount, as a share of it.
+    failed: tuple[str, ...] = ()  # These go silent then too.
+
+
+@dataclass(frozen=True, slots=True)
+class Guidance:
+    """How advice reaches people. Whoever gets or heeds none follows the fixed signs and their own eyes."""
+
+    by: GuidedBy = "personal"
+    signs: tuple[str, ...] | None = None  # The spaces that have a changing sign; None is all.
+    followed: float = 1  # The share of people who heed it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +73,15 @@ class Scenario:
     jitter: float = 0  # Each mobility is scaled by a factor drawn from 1 ± this.
     step_s: float = 1  # Of `flow` movement.
     duration_s: float = MAX_DURATION_S  # The run ends sooner once nothing more can happen.
+    guidance: Guidance = Guidance()
+    tenability: Tenability = USUAL_LIMITS
+    asleep: frozenset[str] = frozenset()  # Occupants who notice nothing, even if the others are awake.
+
+    @property
+    def alarm_follows_detection(self) -> bool:
+        if self.pre_movement.after:
+            return self.pre_movement.after == "detection"
+        return self.fire.model is not None or any(map(detects, self.fire.logged))
 
     def __post_init__(self) -> None:
         if not 0 < len(self.positions) <= MAX_OCCUPANTS:

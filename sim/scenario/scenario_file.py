@@ -1,119 +1,44 @@
 """The scenario file: JSON or YAML, with paths relative to itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from math import ceil
 from pathlib import Path
-from typing import Annotated, Any, Final, Literal
+from typing import Any, Final
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag
-
-from buildings import load_building, load_log, load_occupants, load_policy
+from buildings import load_building, load_log, load_occupants, load_policy, load_sensor_map
 from buildings.documents.policy_file import BUILT_IN
-from buildings.documents.validation import (
-    ANY_CASE,
-    AS_TYPED,
-    NOT_BOOLEAN,
-    Document,
-    DocumentError,
-    opened,
-    validate,
-)
+from buildings.documents.validation import DocumentError, opened, validate
 from buildings.files import AnyPath
-from buildings.names import PlaceNames, space_names
-from safecore import Building, InputError, Policy, Position
-from safecore.model.building import SpaceKind
+from buildings.logs.units import parse_quantity
+from buildings.names import Names, PlaceNames, space_names
+from safecore import Building, InputError, Policy, Position, Sensor, Space
+from safecore.model.capacity import link_flow
 from safecore.model.policy import Coordination
-from sim.fire.design_fire import Growth, Ignition, design_fire
-from sim.fire.truth import NO_FIRE, Fire, ScriptedKind, scripted
+from safecore.model.quantities import MICRO
+from sim.fire.air import Air
+from sim.fire.cfast_output import read_cfast
+from sim.fire.design_fire import DEFAULT_BURN_S, LONGEST_BURN_S, DesignFire, FireModel, Fuel, Ignition
+from sim.fire.detectors import MODELLED, detectors_in, sensors_of
+from sim.fire.truth import Fire, Tenability, scripted
 from sim.scenario import placing
 from sim.scenario.catalogue import CORPUS_PREFIX, MissingModelError, find_in_corpus, find_scenario
 from sim.scenario.definition import (
     MAX_DURATION_S,
-    MAX_OCCUPANTS,
+    Guidance,
+    GuidedBy,
     Movement,
     PreMovement,
     Scenario,
     Sensing,
     amend,
 )
+from sim.scenario.entries import DetectorsEntry, GroupEntry
+from sim.scenario.entries import ScenarioFile as ScenarioFile
 
-DEFAULT_BURN_S: Final = 1_200
-LONGEST_BURN_S: Final = 7_200
-
-Text = Annotated[str, AS_TYPED]
-Seconds = Annotated[float, Field(ge=0, le=MAX_DURATION_S), NOT_BOOLEAN]
-Share = Annotated[float, Field(ge=0, le=1), NOT_BOOLEAN]
-Positive = Annotated[float, Field(gt=0, le=1e9), NOT_BOOLEAN]
-_ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-
-
-class GroupEntry(Document):
-    """People in the spaces that match every filter given; with none, in all rooms."""
-
-    count: Annotated[int, Field(gt=0, le=MAX_OCCUPANTS), NOT_BOOLEAN] | None = None
-    m2_per_person: Positive | None = None
-    spaces: Annotated[list[Text], _ONE_OR_MORE] = Field(default_factory=list)
-    floors: Annotated[list[int], _ONE_OR_MORE] = Field(default_factory=list)
-    kind: Annotated[SpaceKind, ANY_CASE] | None = None
-    use: Text | None = None
-    mobility: Annotated[float, Field(ge=0.01, le=3), NOT_BOOLEAN] = 1
-    step_free: bool = False
-
-
-class IgnitionEntry(Document):
-    space: Text
-    growth: Annotated[Growth, ANY_CASE] = "medium"
-    start_s: Seconds = 0
-    peak_kw: Positive = 5_000
-
-
-class HazardEntry(Document):
-    space: Text  # Or a link.
-    kind: Annotated[ScriptedKind, ANY_CASE] = "fire"
-    time_s: Seconds = 0
-
-
-class PreMovementEntry(Document):
-    low_s: Seconds = 0
-    high_s: Seconds | None = None
-    distribution: Annotated[Literal["lognormal", "uniform"], ANY_CASE] = "lognormal"
-    after: Annotated[Literal["start", "detection"], ANY_CASE] = "start"
-
-
-class SensingEntry(Document):
-    noise: Share = 0
-    delay_s: Seconds = 0
-    failure_share: Share = 0
-    failure_time_s: Seconds = 0
-    density_noise: Share = 0
-
-
-class ScenarioFile(Document):
-    format: Literal[1] = 1
-    name: Text = ""
-    description: Text = ""
-    building: Text
-    published: Text = ""  # Where to get a building that comes from the corpus.
-    occupants: Annotated[
-        Annotated[Text, Tag("file")] | Annotated[list[GroupEntry], _ONE_OR_MORE, Tag("groups")],
-        Discriminator(lambda value: "groups" if isinstance(value, list | dict) else "file"),
-    ]
-    sensors: Text | None = None
-    map: Text | None = None
-    fire: Annotated[list[IgnitionEntry], _ONE_OR_MORE, Field(max_length=100)] = Field(default_factory=list)
-    doors_open: Share = 0.5
-    hazards: Annotated[list[HazardEntry], _ONE_OR_MORE] = Field(default_factory=list)
-    sensing: SensingEntry = Field(default_factory=SensingEntry)
-    pre_movement: PreMovementEntry = Field(default_factory=PreMovementEntry)
-    policy: Text | None = None
-    movement: Annotated[Movement, ANY_CASE] | None = None
-    coordination: Annotated[Coordination, ANY_CASE] | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**62), NOT_BOOLEAN] = 0
-    jitter: Annotated[float, Field(ge=0, le=0.9), NOT_BOOLEAN] = 0
-    step_s: Annotated[float, Field(ge=0.01, le=1), NOT_BOOLEAN] = 1
-    duration_s: Annotated[Seconds, Field(gt=0)] | None = None
+_SPARE_S: Final = 600  # For detection and the walk, on top of pre-movement and the queue at the exits.
+_OF_A_DESIGN_FIRE: Final = ("fire_model", "fuel", "doors", "sprinklers")
 
 
 def load_scenario(
@@ -123,6 +48,9 @@ def load_scenario(
     movement: Movement | None = None,
     coordination: Coordination | None = None,
     seed: int | None = None,
+    guidance: GuidedBy | None = None,
+    fire_model: FireModel | None = None,
+    building: Building | None = None,
     as_paper: bool = False,
 ) -> Scenario:
     """Read a scenario file, or a shipped scenario by its name or number.
@@ -133,16 +61,20 @@ def load_scenario(
     path = find_scenario(source)
     with opened(path) as document:
         file = validate(document, ScenarioFile)
-    reader = _Reader(path, document, file)
+    reader = _Reader(path, document, file, building)
     if policy is None:
         rules, coordination = reader.policy(as_paper), coordination or file.coordination
     else:
         rules = load_policy(policy, reader.building)
-    positions, fire = reader.positions(), reader.fire()
     with reader.at("pre_movement"):
         delay = file.pre_movement
         high_s = delay.low_s if delay.high_s is None else delay.high_s
-        pre_movement = PreMovement(delay.low_s, high_s, delay.distribution, delay.after)
+        pre_movement = PreMovement(**delay.model_dump(exclude={"high_s"}), high_s=high_s)
+        if delay.call_s is not None and not delay.awake:
+            raise InputError("only someone awake can raise the alarm; add 'awake: true'")
+    positions, asleep = reader.positions()
+    fire = reader.fire(fire_model or file.fire_model, high_s, len(positions))
+    stated, sensing = reader.guidance(), reader.sensing(fire)
     with reader.at("occupants"):
         return Scenario(
             building=reader.building,
@@ -153,25 +85,30 @@ def load_scenario(
             seed=file.seed if seed is None else seed,
             name=file.name or path.stem,
             pre_movement=pre_movement,
-            sensing=Sensing(**file.sensing.model_dump()),
+            sensing=sensing,
             jitter=file.jitter,
             step_s=file.step_s,
             duration_s=file.duration_s or MAX_DURATION_S,
+            guidance=replace(stated, by=guidance or stated.by),
+            tenability=Tenability(**file.tenability.model_dump()),
+            asleep=asleep,
         )
 
 
 class _Reader:
-    def __init__(self, path: Path, document: Any, file: ScenarioFile) -> None:
+    def __init__(self, path: Path, document: Any, file: ScenarioFile, building: Building | None) -> None:
         self._path, self._document, self._file = path, document, file
-        if file.building.startswith(CORPUS_PREFIX):
-            try:
-                model = find_in_corpus(file.building.removeprefix(CORPUS_PREFIX), file.published)
-            except MissingModelError as error:
-                raise MissingModelError(f"{path.stem}: {error}") from None
-        else:
-            model = self._beside(file.building)
-        self.building: Building = load_building(model)
+        self.building: Building = building or load_building(self._model())
         self._spaces = space_names(self.building)
+
+    def _model(self) -> Path:
+        file = self._file
+        if not file.building.startswith(CORPUS_PREFIX):
+            return self._beside(file.building)
+        try:
+            return find_in_corpus(file.building.removeprefix(CORPUS_PREFIX), file.published)
+        except MissingModelError as error:
+            raise MissingModelError(f"{self._path.stem}: {error}") from None
 
     def _beside(self, name: str) -> Path:
         return self._path.parent / name.replace("\\", "/")
@@ -189,29 +126,37 @@ class _Reader:
         name = self._file.policy or ("paper" if as_paper else "default")
         return load_policy(name if name.lower() in BUILT_IN else self._beside(name), self.building)
 
-    def positions(self) -> tuple[Position, ...]:
+    def positions(self) -> tuple[tuple[Position, ...], frozenset[str]]:
+        """Also those who are asleep."""
         if isinstance(self._file.occupants, str):
-            return load_occupants(self._beside(self._file.occupants), self.building)
-        positions: list[Position] = []
+            return load_occupants(self._beside(self._file.occupants), self.building), frozenset()
+        positions, asleep = list[Position](), set[str]()
         for index, group in enumerate(self._file.occupants):
             with self.at("occupants", index):
-                positions += self._place(group, len(positions) + 1)
-        return tuple(positions)
+                placed = self._place(group, len(positions) + 1)
+            positions += placed
+            asleep.update(position.occupant.id for position in placed if group.asleep)
+        return tuple(positions), frozenset(asleep)
 
-    def _place(self, group: GroupEntry, first: int) -> list[Position]:
-        named = set(map(self._spaces.find, group.spaces))
-        kind = group.kind or (None if named or group.use else "room")
+    def _matching(self, entry: GroupEntry | DetectorsEntry, among: Iterable[Space]) -> list[Space]:
+        named = set(map(self._spaces.find, entry.spaces))
         spaces = [
             space
-            for space in (self.building.walkable_spaces() if named else placing.occupiable(self.building))
+            for space in among
             if (not named or named & {space.id, space.whole})
-            and (not group.floors or space.floor in group.floors)
-            and kind in (None, space.kind)
-            and group.use in (None, space.use)
+            and (not entry.floors or space.floor in entry.floors)
+            and entry.kind in (None, space.kind)
+            and entry.use in (None, space.use)
         ]
         if not spaces:
             raise InputError("no space matches this group")
-        spaces.sort(key=lambda space: space.id)
+        return sorted(spaces, key=lambda space: space.id)
+
+    def _place(self, group: GroupEntry, first: int) -> list[Position]:
+        if not (group.kind or group.spaces or group.use):
+            group = group.model_copy(update={"kind": "room"})
+        among = self.building.walkable_spaces() if group.spaces else placing.occupiable(self.building)
+        spaces = self._matching(group, among)
         if group.count and not group.m2_per_person:
             counts = placing.by_area(spaces, group.count)
         elif group.m2_per_person and not group.count:
@@ -220,31 +165,97 @@ class _Reader:
             raise InputError("give either 'count' or 'm2_per_person'")
         return placing.place(spaces, counts, first, group.mobility, group.step_free)
 
-    def fire(self) -> Fire:
-        file, places = self._file, PlaceNames(self.building)
-        ignitions, hazards = [], []
+    def guidance(self) -> Guidance:
+        entry = self._file.guidance
+        with self.at("guidance"):
+            if entry.signs is not None and entry.by != "signs":
+                raise InputError("'signs' needs 'by: signs'")
+            signs = None if entry.signs is None else tuple(map(self._spaces.find, entry.signs))
+        return Guidance(entry.by, signs, entry.followed)
+
+    def sensing(self, fire: Fire) -> Sensing:
+        entry, failed = self._file.sensing, tuple[str, ...]()
+        if entry.failed:
+            sensors = {*sensors_of(fire, self.building), *(reading.sensor for reading in fire.logged)}
+            with self.at("sensing", "failed"):
+                failed = tuple(map(Names([sensor.id for sensor in sensors], "a sensor").find, entry.failed))
+        return Sensing(**entry.model_dump(exclude={"failed"}), failed=failed)
+
+    def fire(self, model: FireModel, waiting_s: float, people: int) -> Fire:
+        file, places, hazards = self._file, PlaceNames(self.building), []
+        for index, hazard in enumerate(file.hazards):
+            with self.at("hazards", index, "space"):
+                hazards.append((hazard.time_s, places.find(hazard.space), hazard.kind))
+        modelled = self._design(model, waiting_s, people) if file.fire else self._output()
+        fire = replace(scripted(*hazards), model=modelled, sensors=self._sensors() if modelled else None)
+        if file.sensors is not None:
+            sensor_map = None if file.map is None else self._beside(file.map)
+            fire = fire.with_log(load_log(self._beside(file.sensors), self.building, sensor_map).readings)
+        elif not modelled:
+            self._refuse(["map"], "a sensor map needs a log or a fire; add 'sensors' or 'fire'")
+        if not modelled:
+            self._refuse(["detectors"], "these are for a modelled fire; add 'fire' or 'cfast_output'")
+        return fire
+
+    def _refuse(self, keys: Iterable[str], cause: str) -> None:
+        for key in keys:
+            if key in self._file.model_fields_set and getattr(self._file, key) is not None:
+                with self.at(key):
+                    raise InputError(cause)
+
+    def _output(self) -> Air | None:
+        self._refuse(_OF_A_DESIGN_FIRE, "this is for a design fire; add 'fire'")
+        if self._file.cfast_output is None:
+            self._refuse(["compartments"], "these are the compartments of 'cfast_output'; add it")
+            return None
+        return read_cfast(self._beside(self._file.cfast_output), self.building, self._file.compartments)
+
+    def _design(self, model: FireModel, waiting_s: float, people: int) -> DesignFire:
+        self._refuse(["cfast_output", "compartments"], "give a design fire or CFAST's output, not both")
+        file, places, ignitions, doors = self._file, PlaceNames(self.building), [], {}
         for index, entry in enumerate(file.fire):
             with self.at("fire", index, "space"):
                 places.find(entry.space)  # For its refusal of outdoors.
                 ignitions.append(
-                    replace(Ignition(**entry.model_dump()), space=self._spaces.find(entry.space))
+                    Ignition(self._spaces.find(entry.space), **entry.model_dump(exclude={"space"}))
                 )
-        for index, hazard in enumerate(file.hazards):
-            with self.at("hazards", index, "space"):
-                hazards.append((hazard.time_s, places.find(hazard.space), hazard.kind))
-        fire = NO_FIRE
-        if ignitions:
-            burn_s = file.duration_s or max(ignition.start_s for ignition in ignitions) + DEFAULT_BURN_S
-            with self.at("fire"):
-                if burn_s > LONGEST_BURN_S:
-                    raise InputError(
-                        f"a design fire lasts at most {LONGEST_BURN_S:,} s; set duration_s lower"
-                    )
-                fire = design_fire(self.building, ignitions, ceil(burn_s), file.doors_open)
-        if file.sensors is not None:
-            sensor_map = None if file.map is None else self._beside(file.map)
-            fire = fire.with_log(load_log(self._beside(file.sensors), self.building, sensor_map).readings)
-        elif file.map is not None:
-            with self.at("map"):
-                raise InputError("a sensor map needs a log; add 'sensors'")
-        return fire.with_log(scripted(*hazards).logged)
+        links = Names([link.id for link in self.building.links], "a link")
+        for name, share in file.doors.items():
+            with self.at("doors", name):
+                doors[links.find(name)] = share
+        with self.at("fuel"):
+            fuel = Fuel(**file.fuel.model_dump())
+        flow = sum(link_flow(link.width_mm, True) for link in self.building.links if link.is_exit) / MICRO
+        needed_s = max(waiting_s + 2 * people / max(flow, 0.1) + _SPARE_S, DEFAULT_BURN_S)
+        burn_s = file.duration_s or min(max(each.start_s for each in ignitions) + needed_s, LONGEST_BURN_S)
+        with self.at("fire"):
+            if min(each.start_s for each in ignitions) >= burn_s:
+                raise InputError(f"the fire starts after the run's end at {burn_s:,.0f} s")
+            return DesignFire(
+                self.building,
+                tuple(ignitions),
+                burn_s=ceil(burn_s),
+                doors_open=file.doors_open,
+                doors=tuple(sorted(doors.items())),
+                fuel=fuel,
+                sprinklers=file.sprinklers,
+                model=model,
+            )
+
+    def _sensors(self) -> tuple[Sensor, ...] | None:
+        file, sensors = self._file, dict[str, Sensor]()
+        if file.map is None and file.detectors is None:
+            return None
+        for sensor in load_sensor_map(self._beside(file.map), self.building) if file.map else ():
+            # A log already reports under the sensor's own id.
+            name = sensor.id if file.sensors is None else f"{sensor.id}:modelled"
+            sensors[name] = replace(sensor, id=name)
+        for index, entry in enumerate(file.detectors or ()):
+            with self.at("detectors", index):
+                places = {space.whole for space in self._matching(entry, self.building.spaces)}
+                quantities = {parse_quantity(name) for name in entry.quantities}
+                if unknown := sorted(quantities - MODELLED):
+                    raise InputError(f"{unknown[0]} is not modelled; use {', '.join(sorted(MODELLED))}")
+                height_mm = None if entry.height_m is None else round(entry.height_m * 1000)
+                sensors |= {sensor.id: sensor for sensor in detectors_in(places, quantities, height_mm)}
+        return tuple(sensors.values())

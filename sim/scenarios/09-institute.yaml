@@ -5,5 +5,6 @@ published: https://www.ifcwiki.org/index.php?title=KIT_IFC_Examples
 occupants:
   - {count: 48}
 fire: {space: 205, growth: medium}
-pre_movement: {low_s: 30, high_s: 90}
+pre_movement: {low_s: 30, high_s: 90, after: start, awake: true}
+detectors: {quantities: [smoke, temperature]}
 duration_s: 600

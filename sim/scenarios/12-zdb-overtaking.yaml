@@ -3,5 +3,6 @@ building: buildings/zdb-stand-in.ifczip
 occupants:
   - {count: 96}
 fire: {space: 3.17, growth: ultra-fast}
-pre_movement: {low_s: 30, high_s: 90}
+pre_movement: {low_s: 30, high_s: 90, after: start, awake: true}
+detectors: {quantities: [smoke, temperature]}
 duration_s: 600

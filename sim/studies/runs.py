@@ -17,6 +17,7 @@ from buildings.files import write_atomically
 from buildings.names import suggest
 from buildings.progress import Progress
 from safecore import InputError
+from sim.fire.air import Air
 from sim.recording import simulate_digested
 from sim.scenario.definition import Scenario
 from sim.scenario.scenario_file import load_scenario
@@ -39,11 +40,15 @@ def _software() -> str:
 
 def fingerprint(scenario: Scenario) -> str:
     """A hash of all that a study leaves as the scenario file gave it."""
-    varied = ("policy", "advice", "seed", "movement", "jitter", "sensing", "fire")
+    varied = ("policy", "advice", "seed", "movement", "jitter", "sensing", "fire", "asleep")
     kept = [getattr(scenario, field.name) for field in fields(scenario) if field.name not in varied]
-    fire = scenario.fire
-    text = repr((kept, replace(scenario.sensing, density_noise=0), fire.logged, fire.modelled))
-    return hashlib.sha256(text.encode(errors="backslashreplace") + fire.values.tobytes()).hexdigest()[:16]
+    fire, air = scenario.fire, b""
+    if isinstance(fire.model, Air):
+        air = b"".join(
+            values.tobytes() for values in (fire.model.layer_m, fire.model.upper, fire.model.lower)
+        )
+    text = repr((kept, replace(scenario.sensing, density_noise=0), fire, sorted(scenario.asleep)))
+    return hashlib.sha256(text.encode(errors="backslashreplace") + air).hexdigest()[:16]
 
 
 @dataclass(frozen=True, slots=True)

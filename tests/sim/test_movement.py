@@ -172,9 +172,9 @@ def test_margin_is_aset_less_rset():
     assert (result.agents_fire, result.overtaken_by_smoke) == (0, 1)
 
 
-def test_the_delay_can_wait_for_detection_but_a_hazard_cuts_it_short():
+def test_the_delay_can_wait_for_detection_but_a_hazard_cuts_it_short_for_those_awake():
     plan = building(("a", "outdoors", 11.9), ("b", "outdoors", 11.9))
-    delay, late = PreMovement(60, 60, after="detection"), Sensing(delay_s=10)
+    delay, late = PreMovement(60, 60, after="detection", awake=True), Sensing(delay_s=10)
     fire = scripted((22, "a", "smoke"))
     result = simulate(Scenario(plan, people("a") + people("b"), fire=fire, pre_movement=delay, sensing=late))
     assert (result.detected_s, [journey.out_s for journey in result.journeys]) == (35, [32, 105])
