@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from audit import Record
 from buildings import threshold_in_unit
 from safecore import MICRO, Sensor, Thresholds
-from safecore.hazards.fusion import thresholds_by_place
+from safecore.hazards.coverage import thresholds_by_place
 from safecore.hazards.sensing import on_and_off
 from safecore.model.quantities import QUANTITIES
 

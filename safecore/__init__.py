@@ -1,6 +1,6 @@
 """Every decision, as pure functions of frozen values: no I/O, clock, randomness or global state."""
 
-from safecore.cycle import State, cycle_at, start, step, would_trip
+from safecore.cycle import State, cycle_at, start, step
 from safecore.guidance.rescue import urgency
 from safecore.guidance.routes import plan_routes
 from safecore.hazards.exclusion import Exclusions, check_route, exclude_hazards
@@ -38,6 +38,7 @@ from safecore.model.quantities import MICRO
 from safecore.proved.two_tier import Score
 from safecore.routing.ranking import sort_two_tier
 from safecore.snapshot import dump_state, load_state
+from safecore.tripping import would_trip
 
 __all__ = [
     "DEFAULT_POLICY",

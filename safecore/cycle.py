@@ -1,44 +1,55 @@
-"""The cycle (paper 3.1): a state and an observation in, a new state and an outcome out."""
+"""The cycle (paper 3.1): a state and an observation in, a new state and an outcome out.
 
-from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field, replace
+It has three stages: the hazards, the world that they make, and the advice. In each, untrusted code
+answers, and a check accepts the answer or has a plain one made instead.
+"""
 
-from safecore.guidance.briefing import Briefing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
+
+from safecore.guidance.briefing import Briefing, Proposal
 from safecore.guidance.guide import Memory, guide
 from safecore.guidance.rescue import Rescues
+from safecore.hazards.coverage import screen, thresholds_by_place
 from safecore.hazards.exclusion import world_of
-from safecore.hazards.fusion import Fused, Fusion, FusionUpdate, thresholds_by_place
-from safecore.hazards.operators import apply_in_order
-from safecore.hazards.sensing import is_fault, on_and_off, risks
+from safecore.hazards.fuse import fuse
+from safecore.hazards.fusion import Fused, Fusion, Setting
+from safecore.hazards.ledger import Ledger, confirm, enter
 from safecore.model.building import OUTDOORS, Building
-from safecore.model.errors import InputError
-from safecore.model.graph import Site, compile_site
-from safecore.model.observation import Observation, Position, Reading
-from safecore.model.outcome import ActionResult, Advice, Conditions, Decision, Outcome, Sign
+from safecore.model.errors import GateError, InputError
+from safecore.model.graph import Graph, Site, compile_site
+from safecore.model.observation import Observation, Position
+from safecore.model.outcome import HAZARD_KINDS, Advice, Conditions, Decision, Outcome, Sign, Threat
 from safecore.model.parameters import REMEMBER_LEAVING_MS
 from safecore.model.policy import DEFAULT_POLICY, Policy, Thresholds
-from safecore.plain import guide_plainly
+from safecore.plain import fuse_plainly, guide_plainly, plain_world
 from safecore.proved.gate import World
-from safecore.release import release, signs_of
+from safecore.release import confirm_world, release, signs_of
+
+Answer = TypeVar("Answer")
+Accepted = TypeVar("Accepted")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class State:
     """Everything that one run remembers. Make the first with `start`."""
 
-    site: Site = field(repr=False)
+    site: Site
     policy: Policy
-    thresholds: Mapping[str, Thresholds] = field(repr=False)  # The policy's, by place.
-    worlds: tuple[World, ...] = field(repr=False)  # By zone, as is the advice.
-    advice: tuple[Advice, ...] = field(repr=False)
+    thresholds: Mapping[str, Thresholds]  # The policy's, by place.
+    advice: tuple[Advice, ...]  # By zone, as are the worlds from the first cycle on.
+    worlds: tuple[World, ...] = ()
     time_ms: int | None = None
+    next_ms: int | None = None  # The next cycle at which anything can change without input.
     standby: bool = True
-    fusion: Fusion = field(default_factory=Fusion, repr=False)
-    guidance: Memory = field(default_factory=Memory, repr=False)
-    positions: Mapping[str, Position] = field(default_factory=dict, repr=False)  # Of those indoors.
-    left_ms: Mapping[str, int] = field(default_factory=dict, repr=False)  # Of those lately outdoors.
+    ledger: Ledger = field(default_factory=Ledger)
+    fusion: Fusion = field(default_factory=Fusion)
+    guidance: Memory = field(default_factory=Memory)
+    positions: Mapping[str, Position] = field(default_factory=dict)  # Of those indoors.
+    left_ms: Mapping[str, int] = field(default_factory=dict)  # Of those lately outdoors.
     last_id: int = 0
-    next_ms: int | None = 0  # The next cycle at which anything can change without input.
 
     @property
     def conditions(self) -> Conditions:
@@ -47,6 +58,10 @@ class State:
     @property
     def rescues(self) -> Rescues:
         return self.guidance.rescues
+
+    @property
+    def threats(self) -> Mapping[str, Threat]:
+        return self.guidance.forecast.threats
 
     def standing(self) -> dict[str, Decision]:
         """The decision in force for each occupant who is indoors."""
@@ -61,8 +76,7 @@ class State:
 def start(building: Building | Site, policy: Policy = DEFAULT_POLICY) -> State:
     """The state before the first cycle: no sensor, no occupant and no hazard is known."""
     site = compile_site(building)
-    worlds = tuple(world_of(graph, Conditions()) for graph in site.graphs)
-    return State(site, policy, thresholds_by_place(site, policy), worlds, (Advice(),) * len(worlds))
+    return State(site, policy, thresholds_by_place(site, policy), (Advice(),) * len(site.graphs))
 
 
 def cycle_at(time_ms: int, policy: Policy = DEFAULT_POLICY) -> int:
@@ -72,18 +86,6 @@ def cycle_at(time_ms: int, policy: Policy = DEFAULT_POLICY) -> int:
     (20000, 20000)
     """
     return -(-time_ms // policy.period_ms) * policy.period_ms
-
-
-def would_trip(state: State, reading: Reading) -> bool:
-    """Whether this reading sets a hazard that is not yet in force, and so should not wait for a cycle."""
-    if reading.value is None or is_fault(reading) or reading.sensor.id in state.fusion.isolated:
-        return False
-    return any(
-        risk >= on_and_off(state.thresholds.get(place, state.policy.thresholds), kind)[0]
-        and place not in state.conditions.of(kind)
-        for kind, risk in risks(reading.sensor.quantity, reading.value)
-        for place in map(state.site.place, reading.sensor.places)
-    )
 
 
 def step(state: State, observation: Observation) -> tuple[State, Outcome]:
@@ -100,64 +102,98 @@ def step(state: State, observation: Observation) -> tuple[State, Outcome]:
     >>> outcome.decisions[0].plan.exit, outcome.standby
     ('back', False)
     """
-    time_ms, site, policy = observation.time_ms, state.site, state.policy
-    if state.time_ms is not None and time_ms <= state.time_ms:
-        raise InputError(f"the cycle at {time_ms} ms does not come after the one at {state.time_ms} ms")
-    due = state.time_ms is None or (state.next_ms is not None and cycle_at(time_ms, policy) >= state.next_ms)
+    now, site, policy, faults = observation.time_ms, state.site, state.policy, list[str]()
+    if state.time_ms is not None and now <= state.time_ms:
+        raise InputError(f"the cycle at {now} ms does not come after the one at {state.time_ms} ms")
+    due = state.time_ms is None or (state.next_ms is not None and cycle_at(now, policy) >= state.next_ms)
     if not (
         due or observation.readings or observation.positions or observation.actions or observation.sensors
     ):
-        idle = Outcome(time_ms, state.standby, state.next_ms, state.rescues.due_ms is not None)
-        return replace(state, time_ms=time_ms), idle
-    fused, actions = _fuse(state, observation)
-    conditions = fused.fusion.conditions
-    alarm = bool(conditions.fire or conditions.smoke) or any(r.action.kind == "start" for r in actions)
-    standby = state.standby and not alarm
-    altered = {site.zone_of(change.place) for change in fused.changes if change.is_hazard}
-    worlds = list(state.worlds)
-    for zone in altered:
-        worlds[zone] = world_of(site.graphs[zone], conditions)
+        idle = Outcome(now, state.standby, state.next_ms, state.rescues.due_ms is not None)
+        return replace(state, time_ms=now), idle
     positions, left_ms, moves = _place_people(state, observation)
+    fused, ledger, altered = _hazards(state, observation, faults)
+    conditions, worlds = fused.fusion.conditions, state.worlds
+    if altered:
+        worlds = tuple(
+            checked_world(graph, conditions, faults) if graph.zone in altered else worlds[graph.zone]
+            for graph in site.graphs
+        )
     briefing = Briefing(
-        site=site, policy=policy, thresholds=state.thresholds, time_ms=time_ms,
-        standby=standby, was_standby=state.standby, conditions=conditions, worlds=tuple(worlds),
-        fusion=fused.fusion, readings=observation.readings, changes=fused.changes, recounted=fused.recounted,
-        positions=positions, moves=moves, advice=state.advice, last_id=state.last_id,
+        site, policy, state.thresholds, now, fused.standby, state.standby, conditions, worlds, fused.fusion,
+        observation.readings, fused.changes, fused.recounted, positions, moves, state.advice, state.last_id,
     )  # fmt: skip
-    stale = range(len(worlds)) if state.time_ms is None or standby != state.standby else altered
-    faults: tuple[str, ...] = ()
+
+    def conclude(answer: tuple[Memory, Proposal]) -> tuple[State, Outcome]:
+        memory, proposal = answer
+        advice, signs = release(briefing, proposal, altered)
+        timers = [cycle_at(timer, policy) for timer in (fused.next_ms, proposal.next_ms) if timer is not None]
+        after = State(
+            site, policy, state.thresholds, advice, worlds, now, min(timers, default=None), fused.standby,
+            ledger, fused.fusion, memory, positions, left_ms, state.last_id + len(proposal.decisions),
+        )  # fmt: skip
+        return after, Outcome(
+            now, after.standby, after.next_ms, rescue_pending=memory.rescues.due_ms is not None,
+            changes=fused.changes, health=fused.health, detections=fused.detections, actions=fused.actions,
+            decisions=proposal.decisions, signs=signs, rescues=proposal.rescues, threats=proposal.threats,
+            evacuated=tuple(name for name in moves if name not in positions),
+            faults=(*faults, *proposal.faults),
+        )  # fmt: skip
+
+    untrusted = partial(guide, state.guidance, briefing)
+    return checked(
+        "guidance", untrusted, lambda: guide_plainly(state.guidance, briefing, faults[-1]), conclude, faults
+    )
+
+
+def checked(
+    what: str,
+    untrusted: Callable[[], Answer],
+    plain: Callable[[], Answer],
+    check: Callable[[Answer], Accepted],
+    faults: list[str],
+) -> Accepted:
+    """What the check makes of the untrusted answer or, if either raises, of the plain one."""
     try:
-        memory, proposal = guide(state.guidance, briefing)
-        advice, signs = release(briefing, proposal, stale)
-    except Exception as error:  # Guidance is untrusted, and people still need a way out.
-        faults = (f"guidance failed with {type(error).__name__}: {error}",)
-        memory, proposal = guide_plainly(state.guidance, briefing, faults[0])
-        advice, signs = release(briefing, proposal, stale)
-    timers = [timer for timer in (fused.fusion.next_ms, proposal.next_ms) if timer is not None]
-    next_ms = cycle_at(min(timers), policy) if timers else None
-    outcome = Outcome(
-        time_ms, standby, next_ms, rescue_pending=memory.rescues.due_ms is not None,
-        changes=fused.changes, health=fused.health, actions=actions,
-        decisions=proposal.decisions, signs=signs, rescues=proposal.rescues, threats=proposal.threats,
-        evacuated=tuple(name for name in moves if name not in positions), faults=faults + proposal.faults,
-    )  # fmt: skip
-    after = State(
-        site, policy, state.thresholds, briefing.worlds, advice, time_ms, standby,
-        fusion=fused.fusion, guidance=memory, positions=positions, left_ms=left_ms,
-        last_id=state.last_id + len(proposal.decisions), next_ms=next_ms,
-    )  # fmt: skip
-    return after, outcome
+        return check(untrusted())
+    except Exception as error:  # Whatever went wrong, people still need a way out.
+        faults.append(f"{what} failed with {type(error).__name__}: {error}")
+    return check(plain())
 
 
-def _fuse(state: State, observation: Observation) -> tuple[Fused, tuple[ActionResult, ...]]:
-    due = state.fusion.next_ms is not None and state.fusion.next_ms <= observation.time_ms
-    if not (due or observation.readings or observation.actions or observation.sensors):
-        return Fused(state.fusion), ()
-    update = FusionUpdate(state.fusion, state.site, state.policy, state.thresholds, observation.time_ms)
-    update.declare((*observation.sensors, *(reading.sensor for reading in observation.readings)))
-    actions = apply_in_order(update, observation.readings, observation.actions)
-    update.notice_silence()
-    return update.finish(), actions
+def checked_world(graph: Graph, conditions: Conditions, faults: list[str]) -> World:
+    untrusted, plain = partial(world_of, graph, conditions), partial(plain_world, graph, conditions)
+    return checked("exclusion", untrusted, plain, partial(confirm_world, graph, conditions), faults)
+
+
+def _hazards(state: State, observation: Observation, faults: list[str]) -> tuple[Fused, Ledger, set[int]]:
+    """The fusion's answer, the ledger that confirms it, and the zones whose advice is all checked again."""
+    site, before = state.site, state.conditions
+    coverages, loud = screen(state.ledger.coverages, observation, site, state.policy, state.thresholds)
+    ledger = enter(state.ledger, coverages, loud, observation, site)
+
+    def check(fused: Fused) -> tuple[Fused, Ledger, set[int]]:
+        after = fused.fusion.conditions
+        flips = {
+            (p, kind, p in after.of(kind)) for kind in HAZARD_KINDS for p in before.of(kind) ^ after.of(kind)
+        }
+        if flips != {
+            (change.place, change.kind, change.active) for change in fused.changes if change.is_hazard
+        }:
+            raise GateError("the changes are not those of the conditions")
+        held = {(place, kind, True) for (_, place, kind), hold in ledger.holds.items() if hold.raised}
+        if not observation.actions and any(active for _, _, active in flips - held):
+            raise GateError("a place is closed with no cause")
+        if fused.standby and (after.fire or after.smoke):
+            raise GateError("there is fire or smoke on standby")
+        everywhere = state.time_ms is None or fused.standby != state.standby
+        altered = set(range(len(site.graphs))) if everywhere else {site.zone_of(flip[0]) for flip in flips}
+        return fused, confirm(ledger, after, state.policy.hold_ms), altered
+
+    setting = Setting(site, state.policy, state.thresholds, coverages, observation.time_ms)
+    untrusted = partial(fuse, state.fusion, state.ledger, state.standby, setting, observation, loud)
+    plain = partial(fuse_plainly, state.fusion, ledger, state.standby, observation)
+    return checked("fusion", untrusted, plain, check, faults)
 
 
 def _place_people(
@@ -168,9 +204,13 @@ def _place_people(
         return state.positions, state.left_ms, {}
     positions, moves = dict(state.positions), {}
     # Long enough to recognise a position that arrives after its occupant is out, and no longer.
-    forget_ms = observation.time_ms - REMEMBER_LEAVING_MS
-    left_ms = {name: time_ms for name, time_ms in state.left_ms.items() if time_ms >= forget_ms}
-    for name, position in sorted(_latest(state.site, observation).items()):
+    left_ms = {
+        name: ms for name, ms in state.left_ms.items() if ms >= observation.time_ms - REMEMBER_LEAVING_MS
+    }
+    for position in observation.positions:
+        if position.space != OUTDOORS:
+            state.site.locate(position.space)
+    for name, position in {p.occupant.id: p for p in sorted(observation.positions, key=_recency)}.items():
         old = positions.get(name)
         if position.time_ms < (old.time_ms if old else left_ms.get(name, position.time_ms)):
             continue
@@ -182,18 +222,7 @@ def _place_people(
     return positions, left_ms, moves
 
 
-def _latest(site: Site, observation: Observation) -> dict[str, Position]:
-    def recency(position: Position) -> tuple[int, bool, str, tuple[object, ...]]:
-        # Of two at one instant, indoors wins: it is the one that keeps the guidance going.
-        return position.time_ms, position.space != OUTDOORS, position.space, astuple(position.occupant)
-
-    latest: dict[str, Position] = {}
-    for position in observation.positions:
-        name = position.occupant.id
-        if position.time_ms > observation.time_ms:
-            raise InputError(f"a position of occupant {name!r} is later than its cycle")
-        if position.space != OUTDOORS:
-            site.locate(position.space)
-        if name not in latest or recency(position) > recency(latest[name]):
-            latest[name] = position
-    return latest
+def _recency(position: Position) -> tuple[object, ...]:
+    """Of two at one instant, indoors wins: it is the one that keeps the guidance going."""
+    who, indoors = position.occupant, position.space != OUTDOORS
+    return who.id, position.time_ms, indoors, position.space, who.step_free, who.mobility, who.tracked

@@ -1,18 +1,99 @@
-"""The plain safe route: the fewest links to outdoors. It stands in when guidance fails.
+"""The plain safe route, with the fewest links to outdoors, and what else stands in when untrusted code fails.
 
-It calls nothing that guidance calls, and its answers are released like any other.
+It calls none of the code that it stands in for, and its answers are checked like any other.
 """
 
 from collections import Counter
+from dataclasses import replace
 
 from safecore.guidance.briefing import Briefing, Proposal
 from safecore.guidance.guide import Memory
 from safecore.guidance.rescue import Rescues
+from safecore.hazards.fusion import Fused, Fusion
+from safecore.hazards.ledger import Ledger
+from safecore.hazards.sensing import in_order, level_of
 from safecore.model.graph import Graph
-from safecore.model.observation import Occupant
-from safecore.model.outcome import Conditions, CutOff, Decision, Plan, Reason, RescueNotice
+from safecore.model.observation import Action, Observation, Occupant, Reading
+from safecore.model.outcome import (
+    HAZARD_KINDS,
+    ActionResult,
+    Change,
+    Conditions,
+    CutOff,
+    Decision,
+    HazardKind,
+    Plan,
+    Reason,
+    RescueNotice,
+)
+from safecore.model.quantities import QUANTITIES
 from safecore.proved.gate import World, exclusion_mask, release_route
 from safecore.release import Inspector
+
+
+def fuse_plainly(before: Fusion, ledger: Ledger, standby: bool, observation: Observation) -> Fused:
+    """Close whatever the ledger holds, and open nothing."""
+    held: set[tuple[str, HazardKind]] = {(place, "closed") for place in ledger.closed}
+    held.update((place, kind) for (_, place, kind), hold in ledger.holds.items() if hold.raised)
+    hazards = sorted(held)
+    changes = tuple(
+        Change(place, kind, True) for place, kind in hazards if place not in before.conditions.of(kind)
+    )
+    grown = {
+        str(kind): before.conditions.of(kind).union(p for p, k in held if k == kind) for kind in HAZARD_KINDS
+    }
+    conditions = replace(before.conditions, **grown)
+    actions = tuple(
+        ActionResult(action, _refusal(action, ledger))
+        for action in in_order(observation.actions)
+        if isinstance(action, Action)
+    )
+    alarm = (
+        conditions.fire
+        or conditions.smoke
+        or any(action.kind == "start" for action in observation.actions)
+        or any(
+            _sounds(reading) for reading in observation.readings if reading.sensor.id not in ledger.isolated
+        )
+    )
+    return Fused(
+        replace(before, conditions=conditions, behind=True), standby and not alarm, changes, actions=actions
+    )
+
+
+def _sounds(reading: Reading) -> bool:
+    return QUANTITIES[reading.sensor.quantity].is_alarm and (level_of(reading) or 0) > 0
+
+
+def _refusal(action: Action, ledger: Ledger) -> str | None:
+    if action.kind in ("reset", "reopen", "stand_down"):
+        return "nothing opens while the fusion is failing"
+    if action.kind in ("isolate", "restore") and action.target not in ledger.coverages:
+        return f"{action.target!r} is not a known sensor"
+    return None
+
+
+def plain_world(graph: Graph, conditions: Conditions) -> World:
+    stated, shut, steps = graph.stated, [], []
+    hazards = conditions.fire | conditions.smoke | conditions.blocked | conditions.closed
+    for arc, (here, there) in enumerate(zip(graph.tail, graph.head, strict=True)):
+        link = graph.links[arc // 2]
+        climbs = 0 not in (here, there) and stated.floor[here] != stated.floor[there]
+        wrong_way = here == 0 or (link.one_way and arc % 2 == 1)
+        rides = link.kind == "lift" or (stated.shaft[here] and climbs)
+        shut.append(link.id in hazards or link.locked or wrong_way or rides)
+        steps.append(link.kind == "stair" or (climbs and link.kind != "ramp"))
+    return World(
+        fire=tuple(place in conditions.fire for place in graph.places),
+        smoke=tuple(place in conditions.smoke for place in graph.places),
+        blocked=tuple(place in conditions.blocked or place in conditions.closed for place in graph.places),
+        excluded=tuple(map(max, stated.excluded, stated.shaft)),
+        whole=stated.whole,
+        tail=graph.tail,
+        head=graph.head,
+        shut=tuple(shut),
+        steps=tuple(steps),
+    )
 
 
 class PlainWays:
@@ -92,7 +173,7 @@ def guide_plainly(memory: Memory, briefing: Briefing, fault: str) -> tuple[Memor
         if not inspectors[zone].accepts_signs(advice.sign_arcs)
     }
     rescues, notices = _call_rescuers(memory.rescues, briefing, {} if briefing.standby else cut_off)
-    return Memory(rescues=rescues), Proposal(tuple(decisions), signs, rescues=notices)
+    return replace(memory, zones=(), rescues=rescues), Proposal(tuple(decisions), signs, rescues=notices)
 
 
 def _reason(briefing: Briefing, name: str, standing: Decision | None) -> Reason:

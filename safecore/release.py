@@ -4,14 +4,23 @@ Advice is checked again whenever its world, its occupant or the advice itself ha
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from safecore.guidance.briefing import Briefing, Proposal
 from safecore.model.errors import GateError
 from safecore.model.graph import Graph
 from safecore.model.observation import Occupant
-from safecore.model.outcome import Advice, Decision, Plan, Sign
-from safecore.proved.gate import Cut, World, is_cut_off, release_cut, release_path, release_signs
+from safecore.model.outcome import HAZARD_KINDS, Advice, Conditions, Decision, Plan, Sign
+from safecore.proved.gate import Cut, World, is_cut_off, release_cut, release_signs
+from safecore.proved.promise import Closed, is_faithful, links_behind
+
+
+def confirm_world(graph: Graph, conditions: Conditions, world: World) -> World:
+    """The world, if it shuts exactly what the building and these conditions shut."""
+    is_closed = frozenset[str]().union(*map(conditions.of, HAZARD_KINDS)).__contains__
+    closed = Closed(tuple(map(is_closed, graph.places)), tuple(map(is_closed, graph.link_ids[::2])))
+    if not is_faithful(world, graph.stated, closed):
+        raise GateError("the world is not that of the building and its hazards")
+    return world
 
 
 class Inspector:
@@ -31,12 +40,8 @@ class Inspector:
         if way is None:
             return plan.cut_off is not None and plan.position == graph.ids[space]
         end = graph.head[way.arcs[-1]] if way.arcs else way.position
-        return (
-            release_path(self.world, occupant.step_free, way.position, way.arcs, end if plan.cut_off else 0)
-            == way
-            and plan.position == graph.ids[way.position]
-            and (space == way.position or space in map(graph.head.__getitem__, way.arcs))
-        )
+        behind = links_behind(self.world, occupant.step_free, way, end if plan.cut_off else 0, space)
+        return behind >= 0 and plan.position == graph.ids[way.position]
 
     def _is_cut_off(self, certificate: tuple[str, ...], step_free: bool, space: int) -> bool:
         key = (step_free, len(certificate))  # Thousands share one certificate, and it is too long to hash.
@@ -60,10 +65,10 @@ class Inspector:
 
 
 def release(
-    briefing: Briefing, proposal: Proposal, stale: Iterable[int]
+    briefing: Briefing, proposal: Proposal, stale: set[int]
 ) -> tuple[tuple[Advice, ...], tuple[Sign, ...]]:
     """The advice now in force, and the signs that changed. In a stale zone all of it is checked."""
-    site, stale = briefing.site, set(stale)
+    site = briefing.site
     concerned: defaultdict[int, dict[str, Decision | None]] = defaultdict(dict)  # None keeps what stands.
     for name, old in briefing.moves.items():
         for position in filter(None, (old, briefing.positions.get(name))):

@@ -5,48 +5,26 @@ that the record no longer has is dropped.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
-from types import MappingProxyType
 from typing import Any, Final, get_args, get_type_hints
 
-from safecore.cycle import State, start
-from safecore.guidance.guide import Memory
-from safecore.hazards.exclusion import world_of
+from safecore.cycle import State, checked_world, start
+from safecore.format_1 import FIELDS, upgrade
+from safecore.hazards.coverage import Coverage, coverage_of
+from safecore.hazards.ledger import confirm
 from safecore.model.building import Building
-from safecore.model.errors import InputError
+from safecore.model.errors import GateError, InputError
 from safecore.model.graph import Graph, Site
-from safecore.model.outcome import Advice, CutOff
+from safecore.model.outcome import CutOff
 from safecore.model.policy import Policy
 from safecore.release import Inspector
 
 _FORMAT: Final = 2
 _GIVEN_AGAIN: Final = ("site", "policy", "thresholds", "worlds")
 _STORED: Final = tuple(field.name for field in fields(State) if field.name not in _GIVEN_AGAIN)
-_FIELDS_OF_FORMAT_1: Final = MappingProxyType(
-    {
-        "State": "time_ms standby fusion zones positions rescues last_id left_ms",
-        "Conditions": "fire smoke blocked closed warning unknown reopened monitored",
-        "Crowd": "tracked counted observed projected tick",
-        "CutOff": "spaces in_the_way access_point hazards_between",
-        "Decision": "id time_ms plan reason standby changed",
-        "Fusion": "conditions sensors covers sensors_at latest heard_ms failed isolated headcounts latches "
-        "unsettled next_ms recovered_ms flickering",
-        "Latch": "level above calm_ms",
-        "Occupant": "id step_free mobility tracked",
-        "Plan": "occupant position released graph ranked cut_off warning unknown unmonitored reopened fault",
-        "Position": "occupant space time_ms",
-        "Reading": "time_ms sensor value raw late",
-        "RescueNotice": "occupant decision_id position position_age_ms duration_ms refuge access_point "
-        "hazards_between standby",
-        "Rescues": "since_ms notified due_ms",
-        "Route": "position arcs start",
-        "Score": "risk divisor cost",
-        "Sensor": "id quantity places unit",
-        "Zone": "world crowd values planned sign_arcs spaces standing diverted peak",
-    }
-)
 
 
 def dump_state(state: State) -> str:
@@ -67,6 +45,8 @@ def dump_state(state: State) -> str:
             return {"set": sorted(value)}
         if isinstance(value, Graph):  # It follows from the building.
             return {"Graph": [value.zone]}
+        if isinstance(value, Coverage):  # It follows from the sensor and the policy.
+            return {"Coverage": [value.sensor]}
         kind = type(value).__name__
         parts = [_pairs(getattr(value, name)) for name in names.setdefault(kind, value.__match_args__)]
         if isinstance(value, CutOff):
@@ -89,12 +69,29 @@ def _pairs(value: Any) -> Any:
 def load_state(building: Building | Site, policy: Policy, text: str) -> State:
     """The state that `dump_state` wrote, in this release or an earlier one. All advice is checked again."""
     empty = start(building, policy)
+    with _refusing(empty):
+        state = _load(empty, json.loads(text), _STORED)
+        if state.time_ms is None:
+            return state
+        confirm(state.ledger, state.conditions, policy.hold_ms)
+        worlds = tuple(checked_world(graph, state.conditions, []) for graph in state.site.graphs)
+        _check_advice(state := replace(state, worlds=worlds))
+        return state
+
+
+def load_facts(building: Building | Site, text: str) -> State:
+    """Only the time, standby, fusion and positions of a saved state, unchecked. Do not step it."""
+    empty = start(building)
+    with _refusing(empty):
+        return _load(empty, json.loads(text), ("time_ms", "standby", "fusion", "positions"))
+
+
+@contextmanager
+def _refusing(empty: State) -> Iterator[None]:
     try:
-        state = _load(empty, json.loads(text))
-        _check_advice(state)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, GateError) as error:
         raise InputError(f"this is not a saved state of {empty.site.building.name!r}: {error}") from error
-    return state
 
 
 def _records_in_a_state() -> Mapping[str, Any]:
@@ -114,14 +111,14 @@ def _records_in_a_state() -> Mapping[str, Any]:
     return records
 
 
-def _load(empty: State, document: Any) -> State:
+def _load(empty: State, document: Any, wanted: tuple[str, ...]) -> State:
     if document["format"] not in (1, _FORMAT):
         raise InputError(f"its format is {document['format']}, and this release reads 1 to {_FORMAT}")
-    layout = _FIELDS_OF_FORMAT_1 if document["format"] == 1 else document["fields"]
+    layout = FIELDS if document["format"] == 1 else document["fields"]
     names = {kind: tuple(text.split()) for kind, text in layout.items()}
     graphs, records = empty.site.graphs, _records_in_a_state()
     certificates = [tuple(spaces) for spaces in document["cut_off"]]
-    advice_in_zones: list[Advice] = []  # Format 1 kept it there.
+    reshaped: list[dict[str, Any]] = []  # The fusion and then the zones, with the fields that they had.
 
     def decode(value: Any) -> Any:
         if isinstance(value, list):
@@ -134,6 +131,8 @@ def _load(empty: State, document: Any) -> State:
             return frozenset(parts) if kind == "set" else dict(parts)
         if kind == "Graph":
             return graphs[parts[0]]
+        if kind == "Coverage":
+            return coverage_of(parts[0], empty.site, empty.policy, empty.thresholds)
         if kind == "CutOff":
             parts = (certificates[parts[0]], *parts[1:])
         if (record := records.get(kind)) is None:  # It belongs to a field that is dropped.
@@ -141,18 +140,15 @@ def _load(empty: State, document: Any) -> State:
         if names[kind] == record.__match_args__:
             return record(*parts)
         saved = dict(zip(names[kind], parts, strict=True))
-        if kind == "Zone" and document["format"] == 1:
-            advice_in_zones.append(Advice(saved["standing"], saved["sign_arcs"]))
+        if kind in ("Zone", "Fusion"):
+            reshaped.append(saved)
         return record(**{name: saved[name] for name in record.__match_args__ if name in saved})
 
-    saved = dict(zip(names["State"], decode(document["state"]), strict=True))
-    if document["format"] == 1:
-        saved |= {
-            "advice": tuple(advice_in_zones),
-            "guidance": Memory(zones=saved["zones"], rescues=saved["rescues"]),
-        }
-    state = replace(empty, **{name: saved[name] for name in _STORED if name in saved})
-    return replace(state, worlds=tuple(world_of(graph, state.conditions) for graph in graphs))
+    upgrading = document["format"] == 1 and wanted == _STORED
+    encoded = zip(names["State"], document["state"], strict=True)
+    saved = {name: decode(value) for name, value in encoded if upgrading or name in wanted}
+    state = replace(empty, **{name: saved[name] for name in wanted if name in saved})
+    return upgrade(state, saved, *reshaped) if upgrading else state
 
 
 def _check_advice(state: State) -> None:
@@ -164,5 +160,5 @@ def _check_advice(state: State) -> None:
         if not inspectors[zone].accepts(state.advice[zone].standing[name].plan, position.occupant, space):
             raise InputError(f"the gate refuses the saved route of {name!r}")
     for inspector, advice in zip(inspectors, state.advice, strict=True):
-        if state.time_ms is not None and not inspector.accepts_signs(advice.sign_arcs):
+        if not inspector.accepts_signs(advice.sign_arcs):
             raise InputError("the gate refuses the saved signs")

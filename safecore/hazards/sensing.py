@@ -1,8 +1,9 @@
 """What one reading means: whether to believe it, and the risk that it shows (Equation 1)."""
 
-from typing import Final
+from collections.abc import Iterable
+from typing import Final, get_args
 
-from safecore.model.observation import Reading
+from safecore.model.observation import Action, ActionKind, Reading
 from safecore.model.policy import Thresholds
 from safecore.model.quantities import MICRO, QUANTITIES, Quantity, SensedKind
 from safecore.proved.latch import fused_risk
@@ -13,8 +14,36 @@ CONTACTS: Final = frozenset(name for name, meaning in QUANTITIES.items() if mean
 MONITORS: Final = frozenset(name for name, meaning in QUANTITIES.items() if meaning.watches)
 
 
+def level_of(reading: Reading) -> int | None:
+    """The value on a scale where more is worse; None if it is not to be believed."""
+    meaning = QUANTITIES[reading.sensor.quantity]
+    return None if reading.value is None or reading.value < meaning.lowest else meaning.level(reading.value)
+
+
 def is_fault(reading: Reading) -> bool:
-    return reading.value is None or reading.value < QUANTITIES[reading.sensor.quantity].lowest
+    return level_of(reading) is None
+
+
+def in_order(events: Iterable[Reading | Action]) -> list[Reading | Action]:
+    """By time, so that no action can undo a later reading."""
+    return sorted(events, key=turn_of)
+
+
+def turn_of(event: Reading | Action) -> tuple[object, ...]:
+    """Within an instant come the readings, worst first, and then the actions, most cautious last."""
+    if isinstance(event, Action):
+        return event.time_ms, 1, get_args(ActionKind).index(event.kind), repr(event)
+    level = level_of(event)
+    return (
+        event.time_ms,
+        0,
+        event.sensor.id,
+        event.late,
+        level is not None,
+        -(level or 0),
+        event.state,
+        event.raw,
+    )
 
 
 def risks(quantity: Quantity, value: int) -> list[tuple[SensedKind, int]]:

@@ -98,12 +98,22 @@ class Observation:
         for timed in inputs:
             if type(timed.time_ms) is not int:
                 raise InputError(f"the time {timed.time_ms!r} is not an int of milliseconds")
+            if timed.time_ms > self.time_ms:
+                raise InputError(f"{_describe(timed)} is later than its cycle")
         for reading in self.readings:
             if reading.value is not None and type(reading.value) is not int:
                 raise InputError(
                     f"sensor {reading.sensor.id!r}: the value {reading.value!r} is not an int of millionths; "
                     "buildings.make_reading converts from the sensor's own unit"
                 )
+
+
+def _describe(timed: object) -> str:
+    if isinstance(timed, Reading):
+        return f"a reading of sensor {timed.sensor.id!r}"
+    if isinstance(timed, Action):
+        return f"the action {timed.kind!r}"
+    return f"a position of occupant {timed.occupant.id!r}" if isinstance(timed, Position) else "an input"
 
 
 def untracked_positions(building: Building, time_ms: int = 0) -> tuple[Position, ...]:

@@ -6,6 +6,13 @@ from types import MappingProxyType
 from typing import Final, Literal
 
 MICRO: Final = 1_000_000  # Readings, fused risks and thresholds are in millionths.
+UNREACHED: Final = 1 << 62  # Beyond any real value or time.
+
+# When an "all clear" is not believed.
+BURNT_ABOVE: Final = 200 * MICRO  # In °C. A sensor that has been this hot has been through a fire.
+DENSE: Final = 2  # Air that has been at this many times its threshold...
+COLLAPSE_MS: Final = 15_000  # ...cannot be clean this soon, nor at the very next reading.
+STEADY_MS: Final = 15_000  # A contact must show its way clear for this long; for the hold, if it chatters.
 
 Quantity = str  # A key of `QUANTITIES`.
 SensedKind = Literal["fire", "smoke", "blocked"]
@@ -23,6 +30,7 @@ class Meaning:
     weights: tuple[tuple[SensedKind, int], ...] = ()  # Its risk at full scale, for each hazard it shows.
     detects_at: int | None = None  # The level at which a detector of this kind sounds.
     falls_from: int | None = None  # Where less is worse: the value in clean air.
+    needs_operator_above: int = UNREACHED  # A hazard raised above this level never clears by itself.
 
     @property
     def is_contact(self) -> bool:
@@ -45,18 +53,19 @@ class Meaning:
 
 
 def _alarm(*closes: SensedKind) -> Meaning:
-    return Meaning("", weights=tuple((kind, MICRO) for kind in closes), detects_at=1)
+    return Meaning("", weights=tuple((kind, MICRO) for kind in closes), detects_at=1, needs_operator_above=0)
 
 
 def _shows(fire: int, smoke: int) -> tuple[tuple[SensedKind, int], ...]:
     return ("fire", fire), ("smoke", smoke)
 
 
+_HEAT: Final = _shows(fire=950_000, smoke=300_000)
 _TOXIC: Final = _shows(fire=20_000, smoke=850_000)
 
 QUANTITIES: Final[Mapping[Quantity, Meaning]] = MappingProxyType(
     {
-        "temperature": Meaning("C", -60 * MICRO, 400 * MICRO, _shows(950_000, 300_000), 54 * MICRO),
+        "temperature": Meaning("C", -60 * MICRO, 400 * MICRO, _HEAT, 54 * MICRO, None, BURNT_ABOVE),
         "smoke": Meaning("index", -50_000, MICRO, _shows(100_000, 850_000), 40_000),
         "co2": Meaning("ppm", -990 * MICRO, 3_000 * MICRO, _shows(20_000, 40_000)),
         "co": Meaning("ppm", -50 * MICRO, 1_200 * MICRO, _TOXIC, 50 * MICRO),

@@ -25,6 +25,13 @@ def fused_risk(value: int, weight: int, full_scale: int) -> int:
     return min((value * weight + full_scale - 1) // full_scale, 1000000)
 
 
+def highest_under(threshold: int, weight: int, full_scale: int) -> int:
+    """The highest value whose fused risk is under the threshold."""
+    if weight <= 0 or full_scale <= 0:
+        return 0
+    return (threshold - 1) * full_scale // weight
+
+
 def risk_score(hazards: int, passable: int) -> int:
     """Equation 2, in thousandths: what a space's hazards and its milder conditions add, capped at 1."""
     return max(0, min(hazards + passable, 1000))

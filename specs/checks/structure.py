@@ -13,7 +13,7 @@ from specs.source import ROOT, source_files
 
 _PURE_MODULES: Final = {
     *("safecore", "bisect", "collections", "dataclasses", "functools", "heapq", "itertools"),
-    *("json", "operator", "types", "typing"),
+    *("contextlib", "json", "operator", "types", "typing"),
 }
 _IMPURE_NAMES: Final = {
     *("open", "print", "input", "breakpoint", "eval", "exec", "compile", "__import__", "globals"),

@@ -28,6 +28,14 @@ _UNTRUSTED: Final = (
 )
 
 
+def imported_twins(root: Path, module: str) -> list[str]:
+    """The prover takes their contracts on trust, so they must be verified too."""
+    text = (root / f"specs/twins/{module}.py").read_text("utf-8")
+    return [
+        path.stem for path in sorted(root.glob("specs/twins/*.py")) if f"\nfrom {path.stem} import " in text
+    ]
+
+
 def twin_faults(root: Path, module: str) -> list[str]:
     """Every reason why a proof of this twin might say nothing about the shipped module."""
     twin, shipped = root / f"specs/twins/{module}.py", root / f"safecore/proved/{module}.py"
@@ -37,15 +45,26 @@ def twin_faults(root: Path, module: str) -> list[str]:
         tree, code = ast.parse(twin.read_text("utf-8")), ast.parse(shipped.read_text("utf-8"))
     except SyntaxError as error:
         return [f"{module}.py:{error.lineno}: {error.msg}"]
-    faults = [f"specs/twins/{module}.py:{line}: {fault}" for line, fault in _unsound(tree)]
+    twins = {path.stem: path for path in twin.parent.glob("*.py") if path != twin}
+    imports = [node for node in tree.body if isinstance(node, ast.ImportFrom) and node.module in twins]
+    faults = [f"specs/twins/{module}.py:{line}: {fault}" for line, fault in _unsound(tree, imports)]
     ghosts = {node.name for node in tree.body if _is_ghost(node)}
+    for line in imports:
+        other = ast.parse(twins[line.module or ""].read_text("utf-8"))
+        if any(isinstance(node, ast.ImportFrom) and node.module not in _IMPORTS for node in other.body):
+            faults.append(f"specs/twins/{module}.py:{line.lineno}: an imported twin may import no other")
+        ghosts |= {node.name for node in other.body if _is_ghost(node)}
+        # What only the theorems use is erased with them.
+        real = {name for node in tree.body if not _is_ghost(node) for name in _names(node)} - ghosts
+        line.module, line.names = f"safecore.proved.{line.module}", [n for n in line.names if n.name in real]
+    tree.body = [node for node in tree.body if not isinstance(node, ast.ImportFrom) or node.names]
     erased = _Erase(ghosts).visit(tree)
     if used := sorted(_names(erased) & (ghosts | _CONTRACTS)):
         faults.append(f"specs/twins/{module}.py: the real code uses {used[0]}, which is erased")
     if ast.dump(erased) != ast.dump(code):
         proved = set(map(ast.dump, erased.body))
-        line = next((node.lineno for node in code.body if ast.dump(node) not in proved), 1)
-        faults.append(f"safecore/proved/{module}.py:{line}: this is not the code that its twin proves")
+        first = next((node.lineno for node in code.body if ast.dump(node) not in proved), 1)
+        faults.append(f"safecore/proved/{module}.py:{first}: this is not the code that its twin proves")
     return faults
 
 
@@ -83,15 +102,15 @@ def _names(tree: ast.AST) -> set[str]:
     return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
-def _unsound(tree: ast.Module) -> Iterator[tuple[int, str]]:
+def _unsound(tree: ast.Module, of_twins: list[ast.ImportFrom]) -> Iterator[tuple[int, str]]:
     # A function may call only what stands above it, so nothing recurses and nothing is assumed.
-    known = _CONTRACTS | _BUILT_IN
+    known = _CONTRACTS | _BUILT_IN | {name.name for line in of_twins for name in line.names}
     for node in tree.body:
         if any(isinstance(part, _UNTRUSTED) for part in ast.walk(node)):
             kind = next(type(part).__name__ for part in ast.walk(node) if isinstance(part, _UNTRUSTED))
             yield node.lineno, f"{kind} is not trusted in proved code"
         if isinstance(node, ast.ImportFrom) and (
-            node.module not in _IMPORTS or any(n.asname for n in node.names)
+            (node.module not in _IMPORTS and node not in of_twins) or any(n.asname for n in node.names)
         ):
             yield node.lineno, "an imported module is trusted, not proved"
         if isinstance(node, ast.FunctionDef):
@@ -169,6 +188,8 @@ def _stores(tree: ast.AST, name: str) -> int:
 
 
 def _is_positive(function: ast.FunctionDef, name: str) -> bool:
+    if name.isdigit():
+        return int(name) > 0
     if not name.isidentifier() or _stores(function, name):
         return False
     for statement in function.body:

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Timer
 from typing import Any, Final
 
-from specs.prover.erasure import twin_faults
+from specs.prover.erasure import imported_twins, twin_faults
 from specs.prover.planted import BUGS, Bug
 from specs.results import Finding, PlantedBug
 
@@ -27,14 +27,19 @@ def run_nagini(
         if twin == "planted":
             planted[check] = [bug for bug in BUGS if bug.always == (name == "one_in_each_twin")]
         else:
+            for imported in imported_twins(root, twin):
+                theorems.setdefault(imported, [])
             theorems.setdefault(twin, []).append(name)
     files: list[tuple[str, str | None]] = [(str(root / f"specs/twins/{twin}.py"), None) for twin in theorems]
     files += [(str(bug.plant(root)), bug.caught_in) for bugs in planted.values() for bug in bugs]
     with closing(_answers(python, root, files)) as answers:
         first = next(answers)
         tools.update({} if "verdict" in first else first)
+        by_twin = {}
         for twin, names in theorems.items():
-            answer = next(answers)
+            answer = by_twin[twin] = next(answers)
+            leans_on = (by_twin[imported] for imported in imported_twins(root, twin))
+            answer = next((other for other in leans_on if other["verdict"] != "verified"), answer)
             for name in names:
                 yield f"{twin}.{name}", judge_theorem(root, twin, name, answer["verdict"], answer["log"])
         for check, bugs in planted.items():

@@ -1,9 +1,12 @@
 """Bugs to plant in the twins, one at a time. The prover must reject each."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Final
+
+from specs.prover.erasure import imported_twins
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +22,8 @@ class Bug:
         """A copy of the twin with the bug. If `right` is gone, the copy verifies and the check fails."""
         text = (root / f"specs/twins/{self.twin}.py").read_text("utf-8")
         path = Path(mkdtemp(dir=root)) / f"{self.twin}.py"
+        for imported in imported_twins(root, self.twin):
+            shutil.copy(root / f"specs/twins/{imported}.py", path.parent)
         path.write_text(text.replace(self.right, self.wrong, 1), "utf-8")
         return path
 

@@ -31,6 +31,15 @@ def fused_risk(value: int, weight: int, full_scale: int) -> int:
 
 
 @Pure
+def highest_under(threshold: int, weight: int, full_scale: int) -> int:
+    """The highest value whose fused risk is under the threshold."""
+    Decreases(None)
+    if weight <= 0 or full_scale <= 0:
+        return 0
+    return (threshold - 1) * full_scale // weight
+
+
+@Pure
 def risk_score(hazards: int, passable: int) -> int:
     """Equation 2, in thousandths: what a space's hazards and its milder conditions add, capped at 1."""
     Decreases(None)
@@ -171,6 +180,15 @@ def theorem_threshold_sets_hazard(
             advance(latch, fused_risk(value, weight, full_scale), elapsed_ms, on, off), hold_ms, others_agree
         )
         Assert(after.level >= HAZARD)
+        Refute(False)
+
+
+@Ghost
+def theorem_threshold_passes_the_limit(value: int, weight: int, full_scale: int, threshold: int) -> None:
+    """A reading whose exact weighted value reaches a threshold is above the limit that its hold is given."""
+    if weight > 0 and full_scale > 0 and value * weight >= threshold * full_scale:
+        lemma_quotient((threshold - 1) * full_scale, weight, value)
+        Assert(value > highest_under(threshold, weight, full_scale))
         Refute(False)
 
 

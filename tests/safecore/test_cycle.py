@@ -47,7 +47,8 @@ def test_new_hazard_replans_only_those_it_can_affect_and_clearing_replans_all():
     incident, door = Incident(), sensor("blocked", "lounge-door")
     incident.at(0, action("start"), A="office", B="lounge")
     assert issued(incident.at(5, (door, 1))) == {"B": ("hazard", True, None)}
-    assert issued(incident.at(10, (door, 0))) == {
+    incident.at(10, (door, 0))
+    assert issued(incident.at(25)) == {
         "A": ("cleared", False, "front"),
         "B": ("cleared", True, "front"),
     }
@@ -62,7 +63,7 @@ def test_other_buildings_of_a_campus_are_left_alone():
 
 def test_warning_diverts_until_it_has_cleared():
     incident = Incident()
-    incident.at(0, A="office")
+    incident.at(0, action("start"), A="office")
     assert issued(incident.at(5, (HALL, 0.13))) == {"A": ("risk", True, "back")}
     assert issued(incident.hold(10, 70, (HALL, 0.0))) == {"A": ("risk", True, "front")}
 
@@ -118,9 +119,9 @@ def test_rescue_notice_comes_one_period_later_and_again_when_it_is_out_of_date()
 
 
 def test_no_rescue_notice_for_someone_whose_way_has_reopened():
-    incident, door = Incident(), sensor("blocked", "lounge-door")
-    incident.at(0, (door, 1), A="lounge")
-    outcome = incident.at(5, (door, 0))
+    incident = Incident()
+    incident.at(0, action("start"), action("close", "lounge-door"), A="lounge")
+    outcome = incident.at(5, action("reopen", "lounge-door"))
     assert (outcome.rescues, outcome.rescue_pending) == ((), False)
 
 
@@ -202,7 +203,7 @@ def test_delayed_position_does_not_bring_back_someone_who_is_out():
 
 def test_unknown_space_that_turns_out_hot_is_avoided():
     heat, incident = sensor("temperature", "hall"), Incident()
-    incident.at(0, (heat, None), (KITCHEN, None), A="office")
+    incident.at(0, action("start"), (heat, None), (KITCHEN, None), A="office")
     assert issued(incident.at(5, (heat, 58))) == {"A": ("risk", True, "back")}
 
 
@@ -228,7 +229,8 @@ def test_certificate_is_renewed_when_one_hazard_clears_as_another_sets():
         Incident(place),
     )
     incident.at(0, (doors[0], 1), (doors[1], 1), P="a")
-    incident.at(5, (doors[1], 0), (doors[2], 1))
+    incident.at(5, (doors[1], 0))
+    incident.at(20, (doors[2], 1))
     assert incident.plan("P").cut_off.spaces == ("a", "c")
 
 

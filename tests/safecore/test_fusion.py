@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from safecore import DEFAULT_POLICY, MICRO, InputError, Reading, Sensor, Thresholds, would_trip
+from safecore import DEFAULT_POLICY, MICRO, PAPER_POLICY, InputError, Reading, Sensor, Thresholds, would_trip
 from tests.safecore.staging import Incident, action, building, sensor
 
 HEAT, SMOKE, CO2 = (sensor(quantity, "hall") for quantity in ("temperature", "smoke", "co2"))
@@ -132,8 +132,8 @@ def test_flickering_sensor_does_not_send_people_back_and_forth():
     assert incident.at(160, (HEAT, 20)).decisions[0].plan.exit == "front"
 
 
-def test_contact_that_bounces_within_a_cycle_closes_for_one_period():
-    incident = Incident()
+def test_contact_that_bounces_within_a_cycle_closes_for_one_period_in_the_papers_method():
+    incident = Incident(policy=PAPER_POLICY)
     outcome = incident.at(5, Reading(1_000, DOOR, MICRO), Reading(2_000, DOOR, 0))
     assert (incident.conditions.blocked, outcome.next_ms, outcome.standby) == ({"front"}, 10_000, True)
     assert incident.at(10).next_ms is None
