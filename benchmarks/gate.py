@@ -49,8 +49,8 @@ SHAPES = {
 }
 
 
-def cpu_s(work, *arguments):
-    return min(timeit.repeat(partial(work, *arguments), "gc.enable()", time.process_time, repeat=3, number=1))
+def cpu_s(work, *arguments, repeat=3):
+    return min(timeit.repeat(partial(work, *arguments), "gc.enable()", time.process_time, repeat=repeat, number=1))
 
 
 def by_networkx(building):
@@ -73,11 +73,11 @@ def whole_gate(building):
             result, _ = gate_building(Request(path, rules=("adb", "ibc", "iz-1971"), baseline=baseline))
             return [*output.to_text(result)], output.to_markdown(result), output.to_junit(result)
 
-        return cpu_s(run)
+        return cpu_s(run, repeat=1)
 
 
 def main():
-    print(f"CPU seconds, at about {SIZE:,} spaces and ten times that; the best of three")
+    print(f"CPU seconds, at about {SIZE:,} spaces and ten times that; analysis is the best of three")
     print(f"{'shape':26}{'analysis':>9}{'x 10':>8}{'growth':>8}{'networkx':>10}{'whole gate':>12}  targets")
     for name, shape in SHAPES.items():
         building = shape(SIZE)

@@ -7,7 +7,7 @@ On any other stair it goes on.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import dist, sqrt
 
 from compliance.egress.dominators import dominators
@@ -73,6 +73,7 @@ def reach_mm(space: Space) -> int:
     return round(max(dist(middle, corner) for corner in space.footprint_mm))
 
 
+@lru_cache(maxsize=1)  # Each rule pack asks again.
 def survey(site: Site) -> tuple[list[Storey], dict[str, Travel]]:
     """The storeys, and the travel from each of their spaces that has a way out."""
     described = {space.id: space for space in site.building.spaces}

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from buildings import load_building, load_occupants, load_policy, load_sensor_map
+from buildings.files import collector_paused
 from buildings.names import quoted
 from buildings.progress import Progress, quiet
 from buildings.summary import unmonitored_spaces
@@ -58,8 +59,8 @@ def gate_building(request: Request, progress: Progress = quiet) -> tuple[GateRes
     if request.occupants:
         checks += occupant_checks(analysis, load_occupants(request.occupants, building))
     assessed = [assess(analysis.site, pack, request.use) for pack in packs]
-    for pack in assessed:
-        checks += rule_checks(pack, label)
+    with collector_paused():
+        checks += (check for pack in assessed for check in rule_checks(pack, label))
     now = Baseline(building, policy, unmonitored, sensors, figures={}, setups={})
     reruns = {}
     for done, source in enumerate(dict.fromkeys(request.scenarios)):

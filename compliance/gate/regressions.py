@@ -9,6 +9,7 @@ from typing import Final
 import numpy as np
 
 from audit.read.wording import count_text
+from buildings.files import collector_paused
 from compliance.gate.baseline import Baseline
 from compliance.gate.checks import NAMES_IN_A_LINE, GateCheck, listed
 from compliance.gate.comparison import GROUP, Comparison, Worse, compared, listing, not_compared
@@ -26,7 +27,8 @@ _METHOD_DRIFT: Final = 0.25
 def regressions(
     before: Baseline, now: Baseline, analysis: EgressAnalysis, reruns: Mapping[str, Rerun]
 ) -> Iterator[GateCheck]:
-    before = before.in_the_names_of(now)
+    with collector_paused():
+        before = before.in_the_names_of(now)
     both = Comparison(EgressAnalysis(before.building), analysis, before.format == 1)
     yield from _building(both)
     policy = [*policy_changes(before.policy, now.policy, both.label)]

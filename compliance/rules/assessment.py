@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Final, NamedTuple
 
+from buildings.files import collector_paused
 from compliance.rules import capacities, counts, distances, widths
 from compliance.rules.pack import Measure, Pack, Rule
 from compliance.rules.results import WORST_FIRST, Measurement, PackResult, RuleResult
@@ -81,6 +82,7 @@ METHODS: Final[dict[Measure, Method]] = {
 }
 
 
+@collector_paused()
 def assess(building: Building | Site, pack: Pack, use: str | None = None) -> PackResult:
     """Apply every rule of the pack. `use` stands for the use of each space that states none."""
     subjects = Subjects(compile_site(building), pack, use)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from math import inf
 from typing import Final
 
@@ -42,6 +42,23 @@ class Area:
     exits: tuple[StoreyExit, ...]
 
 
+@lru_cache(maxsize=1)  # Each rule pack asks again.
+def _ways_out(site: Site) -> tuple[SingleFires, list[Passage]]:
+    """Who depends on which space, and the links that lead outdoors without returning through the one left."""
+    fires = single_fires(site, (Position(Occupant(s.id), s.id) for s in site.building.walkable_spaces()))
+    index = {position.space: number for number, position in enumerate(fires.order)}
+    links = {link.id: link for link in site.building.links}
+    found = []
+    for graph, usable in open_zones(site):
+        for arc in filter(usable.__getitem__, range(len(usable))):
+            here, there = graph.tail[arc], graph.head[arc]
+            whole, beyond = graph.places[here], graph.ids[there]
+            leads_on = beyond in index and not fires.cuts_off(whole, index[beyond])
+            if here and (beyond == OUTDOORS or (leads_on and graph.places[there] != whole)):
+                found.append(Passage(links[graph.link_ids[arc]], graph.ids[here], beyond, graph.steps[arc]))
+    return fires, found
+
+
 class Subjects:
     def __init__(self, site: Site, pack: Pack, use: str | None) -> None:
         self.site, self.building = site, site.building
@@ -50,6 +67,7 @@ class Subjects:
         self.used = {space.id: space for space in site.building.spaces if space.id in used}
         self.overall = self.occupancies.of(self.used.values())
         self.all_storeys, self.travel = survey(site)
+        self._fires, self._ways_out = _ways_out(site)
         self.storey_of = {space.id: storey for storey in self.all_storeys for space in storey.spaces}
         self._loads_before = cache(self._running_loads)
         limits = {rule.id: rule.limits for rule in pack.rules}
@@ -83,7 +101,7 @@ class Subjects:
         for space in sorted(self.used.values(), key=lambda space: space.id):
             parts.setdefault(space.whole, []).append(space)
         exits: dict[str, list[StoreyExit]] = {}
-        for way in self._ways_out():
+        for way in self._ways_out:
             flight_mm, doors = (way.link.width_mm, ()) if way.link.kind == "stair" else (None, (way,))
             exit_ = StoreyExit((way,), doors, flight_mm, stair=None, discharge=(), protected=False)
             exits.setdefault(self.site.place(way.start), []).append(exit_)
@@ -102,24 +120,6 @@ class Subjects:
     @cached_property
     def rooms(self) -> list[Area]:
         return [area for area in self.wholes.values() if any(part.kind == "room" for part in area.spaces)]
-
-    @cached_property
-    def _fires(self) -> SingleFires:
-        return single_fires(
-            self.site, (Position(Occupant(s.id), s.id) for s in self.building.walkable_spaces())
-        )
-
-    def _ways_out(self) -> Iterator[Passage]:
-        """The links from which one can get outdoors without coming back through the space just left."""
-        index = {position.space: number for number, position in enumerate(self._fires.order)}
-        links = {link.id: link for link in self.building.links}
-        for graph, usable in open_zones(self.site):
-            for arc in filter(usable.__getitem__, range(len(usable))):
-                here, there = graph.tail[arc], graph.head[arc]
-                whole, beyond = graph.places[here], graph.ids[there]
-                leads_on = beyond in index and not self._fires.cuts_off(whole, index[beyond])
-                if here and (beyond == OUTDOORS or (leads_on and graph.places[there] != whole)):
-                    yield Passage(links[graph.link_ids[arc]], graph.ids[here], beyond, graph.steps[arc])
 
     def _behind(self, whole: str, floor: int) -> Range:
         if whole not in self._fires.spans:
