@@ -77,7 +77,7 @@ def whole_gate(building):
 
 
 def main():
-    print(f"CPU seconds, at about {SIZE:,} spaces and ten times that; analysis is the best of three")
+    print(f"CPU seconds, at about {SIZE:,} spaces and ten times that (analysis: best of 3)")
     print(f"{'shape':26}{'analysis':>9}{'x 10':>8}{'growth':>8}{'networkx':>10}{'whole gate':>12}  targets")
     for name, shape in SHAPES.items():
         building = shape(SIZE)
