@@ -50,7 +50,9 @@ SHAPES = {
 
 
 def cpu_s(work, *arguments, repeat=3):
-    return min(timeit.repeat(partial(work, *arguments), "gc.enable()", time.process_time, repeat=repeat, number=1))
+    return min(
+        timeit.repeat(partial(work, *arguments), "gc.enable()", time.process_time, repeat=repeat, number=1)
+    )
 
 
 def by_networkx(building):
