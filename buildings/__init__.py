@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from buildings.documents.validation import Document as Document
     from buildings.documents.validation import load_document as load_document
     from buildings.loading import load_building as load_building
+    from buildings.logs.loading import LogStream as LogStream
     from buildings.logs.loading import SensorLog as SensorLog
     from buildings.logs.loading import load_log as load_log
     from buildings.logs.sensor_map import load_sensor_map as load_sensor_map
@@ -30,7 +31,7 @@ else:
         ),
         "documents.validation": ("Document", "load_document"),
         "loading": ("load_building",),
-        "logs.loading": ("SensorLog", "load_log"),
+        "logs.loading": ("LogStream", "SensorLog", "load_log"),
         "tables.occupants": ("load_occupants",),
         "documents.policy_file": ("load_policy", "policy_from_document", "policy_to_document"),
         "logs.sensor_map": ("load_sensor_map",),

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from buildings.limits import MEGABYTE
 from safecore import InputError
@@ -12,18 +13,29 @@ from safecore import InputError
 AnyPath = str | os.PathLike[str]
 
 
-def read_bytes(path: AnyPath, limit: int) -> bytes:
+@contextmanager
+def opened(path: AnyPath, limit: int) -> Iterator[BinaryIO]:
+    """The file, unless it is known to be over the limit. The size of a pipe is not known."""
     try:
         with Path(path).open("rb") as file:
-            size = os.fstat(file.fileno()).st_size  # Zero for a pipe.
-            data = b"" if size > limit else file.read(size or limit + 1)
+            check_size(path, os.fstat(file.fileno()).st_size, limit)
+            yield file
     except IsADirectoryError:
         cause = f"{path}: this is a folder" if os.fspath(path) else "the file's name is empty"
         raise InputError(f"{cause}; name a file") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if max(size, len(data)) > limit:
-        raise InputError(f"{path}: the file is larger than the limit of {limit // MEGABYTE} MB")
+
+
+def check_size(path: AnyPath, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{path}: the file is larger than the limit of {limit // MEGABYTE:,} MB")
+
+
+def read_bytes(path: AnyPath, limit: int) -> bytes:
+    with opened(path, limit) as file:
+        data = file.read(os.fstat(file.fileno()).st_size or limit + 1)
+    check_size(path, len(data), limit)
     return data
 
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Final
 
-from buildings.logs.states import ANY_OTHER, NO_VALUES, WORDS, State, Values
+from buildings.logs.states import ANY_OTHER, NO_VALUES, State, Values, usual_state
 from buildings.logs.units import CONTACTS, FALLING, UNITS, Unit, parse_quantity, parse_unit
-from buildings.names import fold, key, quoted
+from buildings.names import fold, quoted
 from buildings.tables.numbers import NUMBER, YES_NO
 from safecore import MICRO, InputError, Reading, Sensor
 from safecore.hazards.sensing import value_at
@@ -84,7 +84,7 @@ def _usual_state(quantity: Quantity, text: str) -> State | None:
         return "fault" if quantity in FALLING else "alarm"
     if quantity in CONTACTS and word in YES_NO and not NUMBER.fullmatch(word):
         return "alarm" if YES_NO[word] else "normal"
-    state = WORDS.get(key(word).strip("{}"))
+    state = usual_state(word)
     return None if state == "alarm" and quantity == "headcount" else state
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Final, Literal, get_args
 
-from buildings.names import key, quoted, suggest
+from buildings.names import fold, key, quoted, suggest
 from buildings.tables.numbers import NUMBER, YES_NO
 from safecore import InputError
 
@@ -15,12 +15,11 @@ State = Literal["normal", "pre-alarm", "alarm", "fault", "disabled", "reset", "i
 
 _USUAL: Final[Mapping[State, str]] = {
     "normal": "normal, ok, quiet, quiescent, clear, cleared, inactive, idle, healthy, restore, restored, "
-    "return to normal, no alarm, alarm off, alarm cleared, alarm restored, fire cleared, fire restored, "
-    "pre-alarm cleared, pre-alarm restored, fault cleared, fault restored, trouble cleared, "
-    "trouble restored, enabled, re-enabled, enablement, de-isolated, unbypassed, not detected",
+    "return to normal, no alarm, enabled, re-enabled, enablement, de-isolated, unbypassed, not detected",
     "pre-alarm": "pre-alarm, pre-alert, alert, early warning",
-    "alarm": "alarm, in alarm, alarm on, fire, fire alarm, smoke, smoke alarm, heat alarm, co alarm, active, "
-    "activated, detected, triggered, tripped, operated, waterflow, local alarm, general alarm, fault alarm",
+    "alarm": "alarm, in alarm, fire, fire alarm, smoke, smoke alarm, heat alarm, co alarm, active, "
+    "activated, detected, triggered, tripped, operated, waterflow, local alarm, general alarm, fault alarm, "
+    "heat, manual alarm, call point, pull station",
     "fault": "fault, faulty, trouble, fail, failed, failure, err, error, bad, null, none, na, n/a, nan, "
     "+nan, unavailable, unknown, undefined, invalid, offline, missing, removed, no data, no response, "
     "no answer, timeout, comm fail, comms fail, comm error, open circuit, short circuit, tamper, "
@@ -35,6 +34,21 @@ WORDS: Final[Mapping[str, State]] = {
     key(word): state for state, words in _USUAL.items() for word in words.split(",")
 }
 
+# A word after another: `Fire cleared`, `Trouble active`.
+_ENDED: Final = (
+    "off",
+    "0",
+    "false",
+    "cleared",
+    "clear",
+    "restored",
+    "restore",
+    "ended",
+    "normal",
+    "inactive",
+)
+_BEGUN: Final = ("on", "1", "true", "active", "activated", "raised", "detected", "alarm", "new")
+
 # BACnetLifeSafetyState. A point under test does not guard its place, but its alarm may be real.
 _NAMED: Final = {
     "bacnet": "0=normal; 1=pre-alarm; 2=alarm; 3=fault; 4=fault; 5=alarm; 6=fault; 7=alarm; 8=fault; "
@@ -44,6 +58,21 @@ _NAMED: Final = {
 }
 _STATES: Final[Mapping[str, State]] = {key(state): state for state in get_args(State)}
 ANY_OTHER: Final = "*"
+
+
+def usual_state(text: str) -> State | None:
+    """What panels and loggers mean by these words.
+
+    >>> [usual_state(text) for text in ("PRE ALARM", "Trouble active", "Fire alarm restored", "Test")]
+    ['pre-alarm', 'fault', 'normal', None]
+    """
+    if state := WORDS.get(key(text).strip("{}")):
+        return state
+    subject, _, last = fold(text).rpartition(" ")
+    state = WORDS.get(key(subject).rstrip(":,"))
+    if state in ("reset", "ignore") and last in _ENDED:
+        return "ignore"
+    return "normal" if state and last in _ENDED else state if last in _BEGUN else None
 
 
 def _spelling(text: str) -> str:

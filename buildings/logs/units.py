@@ -16,6 +16,9 @@ _LN_10: Final = math.log(10)
 _FOOT_M: Final = 0.3048
 _EXTINCTION_M2_PER_MG: Final = 8_700e-6
 _VISIBILITY_FACTOR: Final = 3  # For signs that reflect light.
+_AIR_MG_PER_M3: Final = 1_200_000  # At room temperature. Hot air is thinner, so this overstates soot.
+_AIR_MOLAR_MASS: Final = 2_897  # In hundredths of a gram.
+_MOLAR_MASSES: Final = {"co2": 4_401, "co": 2_801, "hcn": 2_703, "o2": 3_200}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,21 @@ def _smoke(to_extinction: Callable[[float], float], from_extinction: Callable[[f
     )
 
 
+def _soot(mg_per_m3: float) -> Unit:
+    per_metre = mg_per_m3 * _EXTINCTION_M2_PER_MG
+    return _smoke(lambda soot: soot * per_metre, lambda extinction: extinction / per_metre)
+
+
+def _transmission(percent: Decimal) -> int:
+    """The light that passes a metre. Less than none is a logger's error code."""
+    return _linear(-1, 100, "100").to_micro(percent) if percent >= 0 else -MICRO
+
+
+def _by_mass(quantity: Quantity, in_whole: int) -> dict[str, Unit]:
+    mass = _MOLAR_MASSES.get(quantity)
+    return {"kg/kg": _linear(in_whole * _AIR_MOLAR_MASS, mass)} if mass else {}
+
+
 def _per_foot(percent: float) -> float:
     return -math.log1p(-percent / 100) / _FOOT_M if percent < 100 else math.inf
 
@@ -59,15 +77,22 @@ _UNITS_BY_BASE: Final[Mapping[BaseUnit, Mapping[str, Unit]]] = {
         "od/m": _smoke(lambda density: density * _LN_10, lambda k: k / _LN_10),
         "k/m": _smoke(float, float),
         "visibility_m": _smoke(_visibility, _visibility),
-        "mg/m3": _smoke(lambda soot: soot * _EXTINCTION_M2_PER_MG, lambda k: k / _EXTINCTION_M2_PER_MG),
+        "mg/m3": _soot(1),
+        "kg/m3": _soot(1_000_000),
+        "kg/kg": _soot(_AIR_MG_PER_M3),
+        "transmission": Unit(_transmission, lambda index: 100 * (1 - index)),
     },
     "ppm": {"ppm": _linear(), "%": _linear(10_000), "mol/mol": _linear(1_000_000)},
-    "%": {"%": _linear(), "mol/mol": _linear(100)},
+    "%": {"%": _linear(), "mol/mol": _linear(100), "ppm": _linear(over=10_000)},
     "m": {"m": _linear(), "ft": _linear(3_048, 10_000)},
     "people": {"people": _linear()},
-    "": {"": _linear()},
+    # An FDS control's status is -1 while it is false.
+    "": {"": _linear(), "status": Unit(lambda value: 0 if value == -1 else _linear().to_micro(value), float)},
 }
-UNITS: Final = {name: _UNITS_BY_BASE[meaning.unit] for name, meaning in QUANTITIES.items()}
+UNITS: Final = {
+    name: {**_UNITS_BY_BASE[meaning.unit], **_by_mass(name, 100 if meaning.unit == "%" else 1_000_000)}
+    for name, meaning in QUANTITIES.items()
+}
 CONTACTS: Final = frozenset(name for name, meaning in QUANTITIES.items() if meaning.is_contact)
 # Less is worse, so these round down.
 FALLING: Final = frozenset(
@@ -85,6 +110,7 @@ _SPELLINGS: Final = {
     "od/m": ("od", "1/m", "/m", "m1"),
     "k/m": ("1/m", "/m", "m1"),
     "visibility_m": ("m", "visibility"),
+    "transmission": ("%/m", "%transmission/m"),
     "ppm": ("ppmv",),
     "%": ("vol%", "%vol", "mol%", "percent"),
     "mol/mol": ("molfrac", "molefraction"),
@@ -104,7 +130,7 @@ _QUANTITIES: Final[Mapping[str, Quantity]] = {key(name): name for name in QUANTI
 
 def _spelling(text: str) -> str:
     plain = key(text.replace("º", "°").replace("⁻", "-")).strip("()[]")
-    return plain.replace("^", "").replace("°", "").removeprefix("degrees").removeprefix("deg")
+    return plain.replace("^", "").replace("°", "").lstrip("*").removeprefix("degrees").removeprefix("deg")
 
 
 def parse_quantity(text: str) -> Quantity:

@@ -1,61 +1,108 @@
 """A log with a column for each sensor, as data loggers, FDS and CFAST write it."""
 
+import re
 from dataclasses import replace
-from datetime import datetime
+from pathlib import Path
+from typing import Final
 
-from buildings import limits
-from buildings.logs.rows import EMPTY, ReadingMaker, Series, take_units_row
+from buildings.logs.forms import Label, LogForm, Series
+from buildings.logs.headings import POINTS, STATUSES, columns_named, take_units_row
 from buildings.logs.sensor_map import MapEntry
-from buildings.logs.units import UNITS, is_stated, is_unit
-from buildings.names import Names, quoted, suggest
+from buildings.logs.units import CONTACTS, UNITS, is_stated, is_unit
+from buildings.names import Names, quoted
+from buildings.tables.numbers import NUMBER
 from buildings.tables.table import Table, split_heading
-from buildings.tables.times import find_time_column, read_times
+from buildings.tables.times import find_time_column
 from safecore import InputError, Sensor
 
-
-def read_wide(table: Table, entries: dict[str, MapEntry]) -> tuple[Series, datetime | None]:
-    columns = _sensor_columns(table, entries)
-    time = find_time_column(table, taken=columns)
-    units_line, units = take_units_row(table, time.index, columns)
-    sensors = {
-        index: _with_unit(table, entry, table.header[index], units_line, units.get(index, ""))
-        for index, entry in columns.items()
-    }
-    table.read([*time.indexes, *sensors], most=limits.READINGS // len(sensors))
-    if not table.lines:
-        raise table.error(table.header_line, EMPTY)
-    notation = table.notation(time.index, *sensors)
-    times, origin = read_times(table, time, notation, units.get(time.index, ""), table.column(None))
-    maker = ReadingMaker(table, notation)
-    return {
-        sensor: maker.readings(sensor, table.lines, times, table.column(index))
-        for index, sensor in sensors.items()
-    }, origin
+_STATUS_OF: Final = re.compile(rf"(.*?)\W*(?:{'|'.join(STATUSES)})")
 
 
-def _sensor_columns(table: Table, entries: dict[str, MapEntry]) -> dict[int, MapEntry]:
-    """The column of each mapped sensor, by its whole heading or else by the part before the unit."""
+class WideLog(LogForm):
+    def __init__(self, table: Table, columns: dict[int, MapEntry]) -> None:
+        self.table, self.columns, self.labels = table, columns, []
+        self.time = find_time_column(table, taken=columns)
+        self.values = sorted(columns, key=lambda index: columns[index].sensor.id)
+        self.required = [*self.time.indexes, *columns, self.last_filled()]
+        self.statuses = self._statuses()
+        units_line, self.units = take_units_row(table, self.time.index, columns)
+        self._sensors = {
+            index: _with_unit(table, entry, table.header[index], units_line, self.units.get(index, ""))
+            for index, entry in columns.items()
+        }
+        for index, sensor in self._sensors.items():
+            if units_line < table.header_line and self._is_transmission(index):
+                self._sensors[index] = replace(sensor, unit="transmission")
+        # A column of rooms or devices may mean that each column of values holds several sensors.
+        self._is_named = not columns_named(table, POINTS, columns)
+
+    def series(self, label: Label, column: int) -> Series:
+        return Series(self._sensors[column], self.columns[column].values, self._is_named)
+
+    def _is_transmission(self, index: int) -> bool:
+        """FDS gives obscuration and transmission one unit. At its time 0 the air is clear."""
+        row = self.table.first_rows[0][1] if self.table.first_rows else []
+        cells = [row[at].strip() for at in (self.time.index, index) if at < len(row)]
+        numbers = [float(cell) for cell in cells if NUMBER.fullmatch(cell)]
+        return (
+            self._sensors[index].unit == "%/m" and len(numbers) == 2 and numbers[0] <= 0 and numbers[1] == 100
+        )
+
+    def _statuses(self) -> dict[int, list[int]]:
+        """`T1 status` is that of T1. A bare `Status` is that of the whole row, unless it is repeated."""
+        keys = self.table.keys
+        statuses: dict[int, list[int]] = {index: [] for index in self.columns}
+        for index, name in enumerate(keys):
+            if index not in self.columns and (found := _STATUS_OF.fullmatch(name)):
+                if found[1]:
+                    owners = [
+                        other for other in self.columns if keys[other] in (found[1], f"{found[1]}value")
+                    ]
+                elif keys.count(name) > 1:
+                    owners = [index + 1 if keys.index(name) < self._first_value() else index - 1]
+                else:
+                    owners = list(self.columns)
+                for owner in statuses.keys() & owners:
+                    statuses[owner].append(index)
+        return statuses
+
+    def _first_value(self) -> int:
+        keys = self.table.keys
+        others = (i for i, name in enumerate(keys) if name and name not in STATUSES)
+        return next(index for index in others if index not in self.time.indexes)
+
+
+def mapped_columns(table: Table, path: Path, entries: dict[str, MapEntry]) -> dict[int, MapEntry]:
+    """The column of each mapped sensor that has one, by its whole heading or the part before the unit."""
     whole: dict[str, list[int]] = {}
     bare: dict[str, list[int]] = {}
     for index, heading in enumerate(table.header):
         whole.setdefault(heading, []).append(index)
-        bare.setdefault(split_heading(heading)[0], []).append(index)
+        for name in {split_heading(heading)[0], *_other_names(table, path, index)}:
+            bare.setdefault(name, []).append(index)
     lookups = [(Names(indexes, "a column"), indexes) for indexes in (whole, bare)]
     columns: dict[int, MapEntry] = {}
     for name, entry in entries.items():
-        matches = ([i for match in names.matches(name) for i in indexes[match]] for names, indexes in lookups)
-        found = next(filter(None, matches), None)
-        if not found:
-            unmapped = (heading for heading in whole if heading and heading not in entries)
-            cause = f"{table.sheet.source} has no column {quoted(name)}{suggest(name, unmapped)}"
-            raise InputError(f"{entry.where}: {cause}{table.encoding_hint(cause)}")
+        matches = ({i for match in names.matches(name) for i in indexes[match]} for names, indexes in lookups)
+        if not (found := next(filter(None, matches), None)):
+            continue
         if len(found) > 1:
             raise table.error(table.header_line, f"two columns are named {quoted(name)}; rename one")
-        if (other := columns.setdefault(found[0], entry)) is not entry:
+        if (other := columns.setdefault(found.pop(), entry)) is not entry:
             raise InputError(
                 f"{entry.where}: {quoted(name)} is also {quoted(other.sensor.id)}; spell it one way"
             )
     return columns
+
+
+def _other_names(table: Table, path: Path, index: int) -> list[str]:
+    """Loggers of one make use the same headings, and a trend export names its point only in its title."""
+    heading = table.header[index]
+    names = [f"{path.stem}/{heading}", f"{path.stem}/{split_heading(heading)[0]}"]
+    if table.keys[index] == "value" and not columns_named(table, (*POINTS, "space")):
+        titles = [cells[0].strip() for _, cells in table.above if not any(cells[1:])]
+        names += [path.stem, path.name, *titles, *(title.partition(":")[2].strip() for title in titles)]
+    return names
 
 
 def _with_unit(table: Table, entry: MapEntry, heading: str, units_line: int, in_row: str) -> Sensor:
@@ -69,7 +116,8 @@ def _with_unit(table: Table, entry: MapEntry, heading: str, units_line: int, in_
         if is_stated(logged):
             with table.at(line, f"column {name}: "):
                 entry = replace(entry, sensor=entry.in_unit(logged), unit_stated=True)
-    if not entry.unit_stated and len(choices := UNITS[entry.sensor.quantity]) > 1:
+    choices = UNITS[entry.sensor.quantity]
+    if not entry.unit_stated and len(choices) > 1 and entry.sensor.quantity not in CONTACTS:
         cause = f"{name} has no unit, here or in {table.sheet.source}"
         raise InputError(f"{entry.where}: {cause}; give one of {', '.join(choices)}")
     return entry.sensor

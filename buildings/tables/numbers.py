@@ -19,6 +19,7 @@ YES_NO: Final = {
     "nein": False,
 }
 
+_FORTRAN: Final = re.compile(r"([-+]?[0-9]?\.[0-9]+)([-+][0-9]{3})")  # A long exponent displaces its E.
 _EITHER: Final = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED: Final = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)([.,])[0-9]+)?")
 _TYPOGRAPHY: Final = str.maketrans("\u2212\u2013\u00a0\u202f\u2009\u2019", "--   '")
@@ -41,6 +42,8 @@ class Notation:
         typed = text.translate(_TYPOGRAPHY)
         if typed != text:
             number = self.plain(typed)
+        elif fortran := _FORTRAN.fullmatch(text):
+            number = f"{fortran[1]}E{fortran[2]}"
         elif grouped := _GROUPED.fullmatch(text):
             number = text.replace(grouped[1], "").replace(",", ".")
         else:

@@ -1,16 +1,20 @@
-"""A CSV or xlsx file as rows of text."""
+"""A CSV or xlsx file as rows of text. A CSV file is never held in memory."""
 
 import csv
 import io
 import re
+import tempfile
 import warnings
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
-from typing import Any, Final
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, Final
 
 from buildings import limits
-from buildings.files import AnyPath, read_bytes
+from buildings.files import AnyPath, check_size, opened, read_bytes
 from safecore import InputError
 
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
@@ -23,6 +27,7 @@ _ENCODINGS: Final = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gb18030"),
 )
+_SAMPLE_BYTES: Final = 2 * limits.LINE_BYTES
 _WORKBOOK_ROWS: Final = 1_048_576  # Excel's own limit.
 _NEVER_CALCULATED: Final = re.compile(rb"</f>(?:</c>|<v ?/>|<v></v>)")
 
@@ -32,61 +37,82 @@ class Sheet:
     """One way to read the file: with one delimiter, or from one worksheet."""
 
     source: str
-    rows: Iterator[Row]
+    rows: Callable[[], Iterator[Row]]  # From the top, as often as is wanted.
     delimiter: str = ""  # A workbook has none.
-    text: bytes = b""
-    code_page: str = ""  # Unlike Unicode, it is only a guess.
+    start: bytes = b""
+    lines: int = 0  # Not known of a workbook.
+    encoding: str = "utf-8"
     numeric: set[str] = field(default_factory=set)  # Cells that a workbook holds as numbers.
 
 
-def read_sheets(path: AnyPath) -> list[Sheet]:
-    data = read_bytes(path, limits.TABLE_BYTES)
-    if data.startswith(_ZIP):
-        return _worksheets(data, str(path))
-    if data.startswith(_OLD_EXCEL):
-        raise InputError(f"{path}: this is an .xls file or has a password; save it as plain .xlsx or CSV")
-    _check_size(data, path)
-    encoding = "utf-8"
-    if not data.isascii() or b"\0" in data:
-        data, encoding = _as_utf8(data, path)
-    code_page = "" if encoding.lower().startswith("utf") else encoding
-    return [Sheet(str(path), _csv_rows(data, mark, path), mark, data, code_page) for mark in _DELIMITERS]
+class _Rereadable:
+    """A file's path or, for a pipe, that of a copy which lasts as long as this does."""
+
+    def __init__(self, path: AnyPath, limit: int) -> None:
+        self.path = Path(path)
+        if self.path.is_file():
+            return
+        with opened(path, limit) as pipe, tempfile.NamedTemporaryFile(delete=False) as copy:
+            self.path = Path(copy.name)
+            weakref.finalize(self, self.path.unlink)
+            for chunk in _chunks(pipe, path):
+                copy.write(chunk)
+                check_size(path, copy.tell(), limit)
 
 
-def _as_utf8(data: bytes, path: AnyPath) -> tuple[bytes, str]:
+def read_sheets(path: AnyPath, most_bytes: int, most_lines: int) -> list[Sheet]:
+    kept = _Rereadable(path, most_bytes)
+    with opened(kept.path, most_bytes) as file:
+        start = file.read(limits.LINE_BYTES)
+        if start.startswith(_ZIP):
+            return _worksheets(read_bytes(kept.path, limits.TABLE_BYTES), str(path))
+        if start.startswith(_OLD_EXCEL):
+            raise InputError(f"{path}: this is an .xls file or has a password; save it as plain .xlsx or CSV")
+        file.seek(0)
+        lines, sample = 0, b""
+        for chunk in _chunks(file, path):
+            lines += chunk.count(b"\n") or chunk.count(b"\r")
+            if lines > most_lines:
+                raise InputError(f"{path}: more lines than the limit of {most_lines:,}; split the file")
+            if len(sample) < _SAMPLE_BYTES and (sample or not chunk.isascii() or b"\0" in chunk):
+                sample += chunk
+    encoding = _encoding(sample) if sample else "utf-8"
+    return [
+        Sheet(str(path), partial(_csv_rows, kept, encoding, mark, path), mark, start, lines, encoding)
+        for mark in _DELIMITERS
+    ]
+
+
+def _chunks(file: BinaryIO, path: AnyPath) -> Iterator[bytes]:
+    """The file's bytes, for as long as no line is over the limit."""
+    unended = 0
+    while chunk := file.read(limits.LINE_BYTES):
+        if unended + len(re.split(rb"[\r\n]", chunk, maxsplit=1)[0]) > limits.LINE_BYTES:
+            raise InputError(f"{path}: a line is longer than the limit of {limits.LINE_BYTES:,} bytes")
+        unended = len(chunk) - 1 - max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+        yield chunk
+
+
+def _encoding(sample: bytes) -> str:
     """Spreadsheets save CSV in UTF-8, UTF-16 or the computer's own code page."""
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-    try:
-        return data.decode(encoding).encode(), encoding
-    except UnicodeError:
-        raise InputError(f"{path}: this is not text in one encoding; save it as CSV UTF-8 or .xlsx") from None
+    return chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
-def _check_size(data: bytes, path: AnyPath) -> None:
-    if max(data.count(b"\n"), data.count(b"\r")) > limits.ROWS:
-        raise InputError(f"{path}: more lines than the limit of {limits.ROWS:,}; split the file")
-    if len(data) > limits.CELLS and max(data.count(mark.encode()) for mark in _DELIMITERS) > limits.CELLS:
-        raise InputError(f"{path}: more cells than the limit of {limits.CELLS:,}; split the file")
-    start = 0
-    while (end := start + limits.LINE_BYTES + 1) <= len(data):
-        start = max(data.rfind(b"\n", start, end), data.rfind(b"\r", start, end)) + 1
-        if not start:
-            raise InputError(f"{path}: a line is longer than the limit of {limits.LINE_BYTES:,} bytes")
-
-
-def _csv_rows(data: bytes, delimiter: str, path: AnyPath) -> Iterator[Row]:
-    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
-    # Strict, or a stray quote would swallow the rows after it.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+def _csv_rows(file: _Rereadable, encoding: str, delimiter: str, path: AnyPath) -> Iterator[Row]:
     line = 1
     try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
+        with file.path.open(encoding=encoding, newline="") as text:
+            # Strict, or a stray quote would swallow the rows after it.
+            reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
+            for cells in reader:
+                yield line, cells
+                line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: not valid CSV ({error}); check its quotation marks") from None
+    except UnicodeError:
+        raise InputError(f"{path}: this is not text in one encoding; save it as CSV UTF-8 or .xlsx") from None
 
 
 def _worksheets(data: bytes, path: str) -> list[Sheet]:
@@ -105,7 +131,8 @@ def _worksheets(data: bytes, path: str) -> list[Sheet]:
         if worksheet.sheet_state == "visible":
             source = f"{path}, sheet {worksheet.title!r}"
             numeric: set[str] = set()
-            sheets.append(Sheet(source, _worksheet_rows(worksheet, source, numeric), numeric=numeric))
+            rows = partial(_worksheet_rows, worksheet, source, numeric)
+            sheets.append(Sheet(source, rows, numeric=numeric))
     return sheets
 
 

@@ -1,10 +1,10 @@
 """A table's header and columns, wherever in the file they are."""
 
 import re
-from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import chain, islice
+from contextlib import contextmanager, suppress
+from copy import copy
+from itertools import chain, dropwhile, islice
 from operator import itemgetter
 from typing import Any, Final, TypeVar
 
@@ -19,17 +19,23 @@ Cell = TypeVar("Cell")
 Value = TypeVar("Value")
 
 _BRACKETED: Final = re.compile(r"(.+)[(\[]([^()\[\]]*)[)\]]")
+# HOBO's headings: `Temp, °F (LGR S/N: 1)` and `Date Time, GMT-07:00`.
+_SERIAL: Final = re.compile(r" ?\((?:LGR )?S/N[^()]*\)$")
+_AFTER_COMMA: Final = re.compile(r"(.+), ?([°º*]\s?[CFK]|%|ppm|(?:GMT|UTC)\b.*)")
 _DATE: Final = re.compile(r"\d+[-/.]\w+[-/.]\d+")
 _LONGEST_HEADING: Final = 500
-_BATCH_CELLS: Final = 50_000
+_BATCH_CELLS: Final = 100_000
+_FILLER_STARTS: Final = frozenset(("", " ", "\t", "\xa0", "#"))
+_ANNOTATIONS: Final = ("#group", "#datatype", "#default")  # InfluxDB's, above each of its tables.
 
 
 def split_heading(heading: str) -> tuple[str, str]:
     """The name and the unit of a heading such as `T1 (°C)`."""
-    found = (
-        _BRACKETED.fullmatch(heading)
-        if heading.endswith((")", "]")) and len(heading) < _LONGEST_HEADING
-        else None
+    if len(heading) >= _LONGEST_HEADING:
+        return heading, ""
+    heading = _SERIAL.sub("", heading)
+    found = _AFTER_COMMA.fullmatch(heading) or (
+        heading.endswith((")", "]")) and _BRACKETED.fullmatch(heading)
     )
     return (found[1].strip(), found[2].strip()) if found else (heading, "")
 
@@ -39,7 +45,7 @@ def heading_key(heading: str) -> str:
 
 
 class Table:
-    """The rows under a header. `read` takes the wanted columns, and `convert` gives their values."""
+    """The rows under a header. It holds the wanted columns of all of them, or of one batch at a time."""
 
     def __init__(self, sheet: Sheet, top: list[Row], header_at: int) -> None:
         self.sheet = sheet
@@ -48,27 +54,25 @@ class Table:
         self.keys = [heading_key(heading) for heading in self.header]
         self.above = top[:header_at]
         self.first_rows = top[header_at + 1 :]  # Those that may yet prove to be more of the header.
-        self.lines = array("L")
+        self._after_header = self.header_line + 1
+        self.lines: list[int] = []
         self._columns: dict[int, list[str]] = {}
 
     def error(self, line: int, cause: str) -> InputError:
         where = f"{self.sheet.source}, {'line' if self.sheet.delimiter else 'row'} {line}"
         return InputError(f"{where}: {cause}{self.encoding_hint(cause)}")
 
-    def encoding_hint(self, cause: str) -> str:
-        """The end of a message whose letters may be wrong."""
-        if not self.sheet.code_page or cause.isascii():
+    def encoding_hint(self, text: str) -> str:
+        """The end of a message, if the text's letters rest on a guess. Hélène is Hélčne in another."""
+        if text.isascii() or self.sheet.encoding.lower().startswith("utf"):
             return ""
-        return (
-            f" ({self.sheet.source} is not in Unicode, and {self.sheet.code_page} is a guess: "
-            "save it as CSV UTF-8 or .xlsx)"
-        )
+        return f" ({self.sheet.source} is not in Unicode: save it as CSV UTF-8 or .xlsx)"
 
     def new_name(self, text: str, what: str) -> str:
-        """A name that nothing else can confirm. The same bytes are Hélène or Hélčne, by the code page."""
+        """A name that nothing else can confirm."""
         if not text:
             raise InputError(f"the {what} is blank; every row needs one")
-        if self.sheet.code_page and not text.isascii():
+        if self.encoding_hint(text):
             raise InputError(f"the letters of the {what} {quoted(text)} may have been misread")
         return text
 
@@ -96,41 +100,60 @@ class Table:
                 raise self.error(self.header_line, f"there is no column {name!r}; {cure}")
         return found
 
-    def read(
-        self, required: Collection[int], optional: Collection[int] = (), most: int = limits.ROWS
-    ) -> None:
-        """Keep these columns. A row may stop short only of the optional ones."""
-        width, reach = len(self.header), max(required) + 1
-        while width > reach and not self.header[width - 1]:
+    def read(self, required: Collection[int], optional: Collection[int] = ()) -> None:
+        """Keep these columns whole. A row may stop short only of the optional ones."""
+        lines: list[int] = []
+        columns: dict[int, list[str]] = {index: [] for index in (*required, *optional)}
+        for _ in self.batches(required, optional):
+            lines += self.lines
+            for index, column in columns.items():
+                column += self._columns[index]
+            if len(lines) * len(self.header) > limits.CELLS:
+                raise self.error(lines[-1], f"more cells than the limit of {limits.CELLS:,}; split the file")
+        self.lines, self._columns = lines, columns
+
+    def batches(self, required: Collection[int], optional: Collection[int] = ()) -> Iterator[None]:
+        """Hold these columns of each batch of rows in turn."""
+        wanted = {*required, *optional}
+        width, reach, held = len(self.header), max(required) + 1, max(wanted) + 1
+        while width > held and not self.header[width - 1]:
             width -= 1
-        self._columns = {index: [] for index in (*required, *optional)}
-        rows = chain(self.first_rows, self.sheet.rows)
-        texts = _Stripped()
-        while batch := list(islice(rows, _BATCH_CELLS // width + 1)):
-            kept = []
-            for line, cells in batch:
-                if len(cells) != width or not cells[0].strip() or cells[0] == self.header[0]:
+        rows, first = self._rows(), self.header[0]
+        for leading in rows:
+            self.lines, kept = [], []
+            for line, cells in chain([leading], islice(rows, _BATCH_CELLS // width)):
+                if len(cells) != width or (cell := cells[0]) == first or cell[:1] in _FILLER_STARTS:
                     if self._is_filler(cells):
                         continue
-                    cells = self._fit(line, cells, width, reach)
+                    cells = self._fit(line, cells, width, reach)[:held]
+                    cells += [""] * (held - len(cells))
                 kept.append(cells)
                 self.lines.append(line)
-            for index, column in self._columns.items():
-                column.extend(map(texts.__getitem__, map(itemgetter(index), kept)))
-            if len(self.lines) * width > limits.CELLS:
-                raise self.error(
-                    self.lines[-1], f"more cells than the limit of {limits.CELLS:,}; split the file"
-                )
-            if len(self.lines) > most:
-                raise self.error(
-                    self.lines[most], f"over the limit of {limits.READINGS:,} readings; split it"
-                )
+            self._columns = {index: list(map(str.strip, map(itemgetter(index), kept))) for index in wanted}
+            if kept:
+                yield
+
+    def _rows(self) -> Iterator[Row]:
+        start = self.first_rows[0][0] if self.first_rows else self._after_header
+        return dropwhile(lambda row: row[0] < start, self.sheet.rows())
+
+    def take_heading(self) -> Row:
+        """The first row under the header, which has proved to be more of it."""
+        row = self.first_rows.pop(0)
+        self._after_header = row[0] + 1
+        return row
+
+    def scan(self, indexes: Iterable[int]) -> Iterator[str]:
+        """The cells of these columns in the whole file, for what one batch cannot settle."""
+        indexes, rows = list(indexes), self._rows()
+        while cells := [row for _, row in islice(rows, _BATCH_CELLS // len(self.header) + 1)]:
+            yield from {row[index].strip() for row in cells for index in indexes if index < len(row)}
 
     def _is_filler(self, cells: list[str]) -> bool:
         """An empty row, a comment, or the header again where two files were joined."""
-        if _is_blank(cells) or [cell.strip() for cell in cells] == self.header:
+        if _is_blank(cells) or cells[0] in _ANNOTATIONS or (len(cells) == 1 and cells[0].startswith("#")):
             return True
-        return len(cells) == 1 and cells[0].startswith("#")
+        return len(cells) == len(self.header) and list(map(str.strip, cells)) == self.header
 
     def _fit(self, line: int, cells: list[str], width: int, reach: int) -> list[str]:
         if not _is_blank(cells[width:]):
@@ -139,8 +162,15 @@ class Table:
             raise self.error(line, f"the row has {len(cells)} cells but the header has {width}; {cure}")
         if len(cells) < reach and self.sheet.delimiter:
             cause = f"the row {quoted(self.sheet.delimiter.join(cells))} has {len(cells)} of {width} cells"
-            raise self.error(line, f"{cause}; complete it or delete it")
-        return cells + [""] * (width - len(cells))
+            raise self.error(line, f"{cause}, and nothing shows which are missing; complete it or delete it")
+        return cells
+
+    def only(self, rows: Sequence[int]) -> "Table":
+        """A table that holds just these of the rows that this one holds."""
+        part = copy(self)
+        part.lines = [self.lines[row] for row in rows]
+        part._columns = {index: [cells[row] for row in rows] for index, cells in self._columns.items()}
+        return part
 
     def column(self, index: int | None) -> list[str]:
         """The cells of a column; blanks for one that the table does not have."""
@@ -148,11 +178,8 @@ class Table:
 
     def notation(self, *indexes: int | None) -> Notation:
         """How the numbers in these columns are written."""
-
-        def cells() -> Iterable[str]:
-            return set().union(*map(self.column, indexes))
-
-        return Notation(cells, semicolons=self.sheet.delimiter == ";")
+        present = [index for index in indexes if index is not None]
+        return Notation(lambda: self.scan(present), semicolons=self.sheet.delimiter == ";")
 
     def convert(
         self, cells: Sequence[Cell], parse: Callable[[Cell], Value], subject: str = ""
@@ -178,43 +205,48 @@ class Table:
         return names.find(text, numeric=text in self.sheet.numeric)
 
 
-class _Stripped(dict[str, str]):
-    """Cells without their padding. Equal cells share one string, which saves most of a log's memory."""
-
-    def __missing__(self, cell: str) -> str:
-        text = self[cell] = cell.strip()
-        return text
-
-
-def open_table(path: AnyPath, needed: Sequence[Iterable[str]], others: Iterable[str], expected: str) -> Table:
+def open_table(
+    path: AnyPath,
+    needed: Sequence[Iterable[str]],
+    others: Iterable[str],
+    expected: str,
+    *,
+    or_else: Iterable[str] = (),
+    most_bytes: int = limits.TABLE_BYTES,
+    most_lines: int = limits.ROWS,
+) -> Table:
     """Find the header: the row, under any delimiter or on any worksheet, with most of these headings.
 
-    A whole header has one from each group of `needed`. Where there is none, the nearest is taken, so that
-    the caller can say what it lacks.
+    A whole header has one from each group of `needed`; failing that, one of `or_else` may stand in for the
+    last group. Where there is none, the nearest is taken, so that the caller can say what it lacks.
     """
     groups = [set(map(heading_key, group)) for group in needed]
+    stand_ins = set(map(heading_key, or_else))
     wanted = set(map(heading_key, others)).union(*groups)
 
-    def score(row: Row) -> tuple[bool, int]:
+    def score(row: Row) -> tuple[int, bool, int]:
         keys = {heading_key(cell) for cell in set(row[1]) if len(cell) < _LONGEST_HEADING}
-        return all(keys & group for group in groups), len(keys & wanted)
+        *has_others, has_last = (bool(keys & group) for group in groups)
+        wholeness = all(has_others) * (2 if has_last else bool(keys & stand_ins))
+        return wholeness, has_last, len(keys & wanted)
 
-    sheets = read_sheets(path)
+    sheets = read_sheets(path, most_bytes, most_lines)
     found = []
     for sheet in sheets:
         if top := _top_rows(sheet):
             scores = list(map(score, top))
-            # The first whole header, or a better one further down would hide the rows before it.
-            best = next((points for points in scores if points[0]), max(scores))
+            best = max(scores)
+            if best[0]:  # The first whole header, or a better one further down would hide the rows before it.
+                best = next(points for points in scores if points[0] == best[0])
             found.append((best, scores.index(best), sheet, top))
     if not found:
         for sheet in sheets:
-            next(sheet.rows, None)  # Raises if a fault hid the first row.
+            next(sheet.rows(), None)  # Raises if a fault hid the first row.
         raise InputError(f"{path}: the file is empty; expected {expected}")
-    whole = sorted({sheet.source for (is_whole, _), _, sheet, _ in found if is_whole})
+    (wholeness, _, matches), header_at, sheet, top = max(found, key=itemgetter(0))
+    whole = sorted({other.source for points, _, other, _ in found if points[0] == wholeness > 0})
     if len(whole) > 1:
         raise InputError(f"{whole[0]} and {whole[1]} both hold such a table; keep one")
-    (_, matches), header_at, sheet, top = max(found, key=itemgetter(0))
     if not matches:
         raise InputError(f"{path}: no header in the first {limits.HEADER_ROWS} rows; expected {expected}")
     if _has_row_names(sheet, top[header_at][1], top[header_at + 1 :]):
@@ -229,22 +261,16 @@ def _is_blank(cells: list[str]) -> bool:
 def _top_rows(sheet: Sheet) -> list[Row]:
     """The first rows that hold anything. A fault in a CSV file matters only if this delimiter is chosen."""
     top: list[Row] = []
-    try:
-        for line, cells in islice((row for row in sheet.rows if not _is_blank(row[1])), limits.HEADER_ROWS):
-            if len(cells) > limits.COLUMNS:
-                cause = f"more columns than the limit of {limits.COLUMNS:,}"
-                raise InputError(f"{sheet.source}, line {line}: {cause}")
-            top.append((line, cells))
-    except InputError as error:
-        if not sheet.delimiter:
-            raise
-        sheet.rows = _failing(error)
+    with suppress(*[InputError] if sheet.delimiter else []):
+        for row in islice((row for row in sheet.rows() if not _is_blank(row[1])), limits.HEADER_ROWS):
+            top.append(row)
+            if len(row[1]) > limits.COLUMNS:
+                break
+    if top and len(top[-1][1]) > limits.COLUMNS:
+        raise InputError(
+            f"{sheet.source}, line {top[-1][0]}: more columns than the limit of {limits.COLUMNS:,}"
+        )
     return top
-
-
-def _failing(error: InputError) -> Iterator[Row]:
-    yield from ()
-    raise error
 
 
 def _has_row_names(sheet: Sheet, header: list[str], rows: list[Row]) -> bool:
@@ -252,7 +278,7 @@ def _has_row_names(sheet: Sheet, header: list[str], rows: list[Row]) -> bool:
     if not rows or any(len(cells) != len(header) + 1 for _, cells in rows):
         return False
     first = rows[0][1]
-    is_quoted = f'\n"{first[0]}"{sheet.delimiter}'.encode() in sheet.text[: limits.LINE_BYTES]
+    is_quoted = f'\n"{first[0]}"{sheet.delimiter}'.encode() in sheet.start
     before_date = first[0].isdigit() and _DATE.match(first[1]) is not None
     distinct = len({cells[0] for _, cells in rows}) == len(rows)
     return distinct and any(cells[-1].strip() for _, cells in rows) and (is_quoted or before_date)

@@ -1,81 +1,101 @@
 """A column of timestamps. A date or a local time that could mean two things is an error."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cache
 from typing import Final
 
 from buildings.names import quoted
 from buildings.tables.table import Table
+from buildings.tables.zones import ZONE_CURE, fixed_zone, is_repeated, with_offset
 from safecore import InputError
 
 _CLOCK: Final = re.compile(
-    r"(?<![0-9:])([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?) ?(?:([ap])\.?m\.?)? ?(.*)",
+    r"(?<![0-9:])([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?) ?(?:([ap])\.?m\b\.?)? ?(.*)",
     re.IGNORECASE,
 )
 _NUMERIC_DATE: Final = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{2}|[0-9]{4})")
-_ZONE: Final = re.compile(r"(?:utc|gmt|z)? ?(?:([-+])([0-9]{1,2}):?([0-9]{2})?)?", re.IGNORECASE)
 _SECONDS: Final = re.compile(r":[0-9]{2}:|T[0-9]{6}")
 ISO_CURE: Final = "write it as 2024-02-01 14:30:00"
-_MILLISECOND: Final = timedelta(milliseconds=1)
-_NIGHT_HOURS: Final = (23, 0, 1, 2, 3)  # Clocks change in no others.
+MILLISECOND: Final = timedelta(milliseconds=1)
+UNIX_EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
+_HALF_AN_HOUR: Final = timedelta(minutes=30)
 
 
-def read_timestamps(
-    table: Table, cells: list[str], notes: list[str], series: Iterable[Hashable]
-) -> tuple[list[int], datetime]:
-    """Each row's milliseconds since the earliest, and the earliest. `notes` are from the header."""
-    calendar = _Calendar(cells, " ".join(notes).lower())
-    zone = next(filter(None, map(_zone, notes)), None)
+class Timestamps:
+    """Reads a column, batch by batch, as milliseconds since 1970. `notes` are from its heading."""
 
-    def parse(text: str) -> datetime:
-        stamp = calendar.timestamp(text)
-        return stamp.replace(tzinfo=zone) if zone and not stamp.tzinfo else stamp
+    def __init__(self, table: Table, date_index: int, notes: list[str], zone: tzinfo | None) -> None:
+        self._table = table
+        stated = (fixed_zone(part.strip()) for note in notes for part in note.split("("))
+        self._zone = next(filter(None, stated), zone)
+        self._calendar = _Calendar(lambda: table.scan([date_index]), " ".join(notes).lower(), self._zone)
+        self._first: datetime | None = None
+        self._latest: dict[tuple[date, Hashable], datetime] = {}  # In an hour that is repeated.
+        self.earliest: datetime | None = None
+        self.has_seconds = False
 
-    stamps = table.convert(cells, parse)
-    local = stamps[0].tzinfo is None
-    for line, stamp in zip(table.lines, stamps, strict=True):
-        if (stamp.tzinfo is None) != local:
-            raise table.error(line, "some timestamps have a UTC offset and some do not; give all of them one")
-    series = list(series)
-    if local:
-        _check_clock_change(table, stamps, series)
-    if not any(map(_SECONDS.search, cells)):
-        _check_lost_seconds(table, cells, series)
-    origin = min(stamps)
-    return table.convert(stamps, lambda stamp: -((origin - stamp) // _MILLISECOND)), origin
+    @property
+    def epoch(self) -> datetime:
+        """When the count starts: on the local clock, unless the stamps have offsets."""
+        zone = self.earliest and self.earliest.tzinfo
+        return UNIX_EPOCH.astimezone(zone) if zone else UNIX_EPOCH.replace(tzinfo=None)
 
+    def read(self, cells: list[str], series: Iterable[Hashable]) -> list[int]:
+        """Rows of one `series` come from one sensor."""
+        table = self._table
+        stamps = table.convert(cells, self._calendar.timestamp)
+        self.has_seconds = self.has_seconds or any(map(_SECONDS.search, cells))
+        first = self._first = self._first or stamps[0]
+        if doubtful := {s for s in set(stamps) if not s.tzinfo and is_repeated(s, self._zone)}:
+            stamps = [
+                self._in_repeated_hour(line, stamp, sensor, first) if stamp in doubtful else stamp
+                for line, stamp, sensor in zip(table.lines, stamps, series, strict=False)
+            ]
+        if zone := self._zone:
+            stamps = [stamp if stamp.tzinfo else with_offset(stamp, zone) for stamp in stamps]
+        distinct = set(stamps)
+        is_local = not (first.tzinfo or zone)
+        if odd := {stamp for stamp in distinct if (stamp.tzinfo is None) != is_local}:
+            line = next(line for line, stamp in zip(table.lines, stamps, strict=True) if stamp in odd)
+            cause = "some timestamps have a UTC offset and some do not"
+            raise table.error(line, f"{cause}; give all of them one, or {ZONE_CURE}")
+        self.earliest = min(self.earliest or stamps[0], *distinct)
+        epoch = UNIX_EPOCH.replace(tzinfo=None) if is_local else UNIX_EPOCH
+        times = {stamp: -((epoch - stamp) // MILLISECOND) for stamp in distinct}
+        return list(map(times.__getitem__, stamps))
 
-def _check_lost_seconds(table: Table, cells: list[str], series: Iterable[Hashable]) -> None:
-    """Excel saves a timestamp as it shows it, with no seconds, which moves a reading by up to a minute."""
-    seen: set[tuple[str, Hashable]] = set()
-    for line, row in zip(table.lines, zip(cells, series, strict=True), strict=True):
-        if row in seen:
-            raise table.error(
-                line,
-                f"the time {quoted(row[0])} comes twice and has no seconds, which a spreadsheet drops when "
-                "it saves CSV; use the logger's own file, or give the column a format that shows seconds",
-            )
-        seen.add(row)
-
-
-def _zone(text: str) -> tzinfo | None:
-    found = _ZONE.fullmatch(text)
-    if not text or not found or int(found[2] or 0) > 23 or int(found[3] or 0) > 59:
-        return None
-    return datetime.strptime(f"{found[1] or '+'}{int(found[2] or 0):02}{found[3] or '00'}", "%z").tzinfo
+    def _in_repeated_hour(self, line: int, stamp: datetime, sensor: Hashable, first: datetime) -> datetime:
+        """In a known zone, a log that runs forward shows where the hour begins again."""
+        latest = self._latest.get((stamp.date(), sensor))
+        if latest and stamp <= latest:
+            runs_forward = first.replace(tzinfo=None) < stamp.replace(minute=0, second=0, microsecond=0)
+            begins_again = stamp == latest or latest - stamp >= _HALF_AN_HOUR
+            if latest.fold or not (self._zone and runs_forward and begins_again):
+                cure = "" if self._zone else f"{ZONE_CURE}; or "
+                raise self._table.error(
+                    line,
+                    f"the local time {stamp} is ambiguous: a clock change repeats that hour, and the log "
+                    f"goes back within it; {cure}give each timestamp its UTC offset, as in +01:00, or, if "
+                    "this clock never changes, put its offset in the heading: 'timestamp (UTC+01:00)'",
+                )
+        stamp = stamp.replace(fold=int(bool(latest and (latest.fold or stamp <= latest))))
+        self._latest[stamp.date(), sensor] = stamp
+        return stamp
 
 
 class _Calendar:
     """Reads one column's timestamps. Any of its dates, or its heading, can settle which number is the day."""
 
-    def __init__(self, cells: list[str], heading: str) -> None:
+    def __init__(self, cells: Callable[[], Iterable[str]], heading: str, zone: tzinfo | None) -> None:
         self._cells = cells
+        self._zone = zone
         self._stated = re.search(r"(?<!y[-/.])(?:\b(dd?)[-/.]mm?|\bmm?[-/.]dd?)", heading)
         self._date = cache(self._parse_date)
         self._orders = cache(self._day_first)
+        self._local_name = ""  # An abbreviation that several zones share.
 
     def timestamp(self, text: str) -> datetime:
         if text[4:5] == "-" or text[8:9] == "T":  # Or a bare number, such as 20240201, would pass.
@@ -93,11 +113,22 @@ class _Calendar:
         if not clock:
             raise ValueError(text)
         hour = int(clock[1]) % 12 + 12 * (clock[3].lower() == "p") if clock[3] else int(clock[1])
-        zone = _zone(clock[4])
-        if clock[4] and not zone:
-            raise InputError(f"{quoted(clock[4])} is not a UTC offset; {ISO_CURE}+01:00")
         day = self._date(clock.string[: clock.start()].removesuffix("T").strip(" ,"))
-        return datetime.fromisoformat(f"{day}T{hour:02}{clock[2]}").replace(tzinfo=zone)
+        stamp = datetime.fromisoformat(f"{day}T{hour:02}{clock[2]}")
+        return self._in_named_zone(stamp, clock[4]) if clock[4] else stamp
+
+    def _in_named_zone(self, stamp: datetime, name: str) -> datetime:
+        for either in (stamp, stamp.replace(fold=1)):
+            if self._zone and self._zone.tzname(either) == name:
+                return with_offset(either, self._zone)
+        if zone := fixed_zone(name):
+            return stamp.replace(tzinfo=zone)
+        if not re.fullmatch("[A-Z]{2,4}T", name):
+            raise InputError(f"{quoted(name)} is not a UTC offset; {ISO_CURE}+01:00")
+        self._local_name = self._local_name or name
+        if name != self._local_name:
+            raise InputError(f"the zone changes from {self._local_name} to {name}; {ZONE_CURE}")
+        return stamp
 
     def _parse_date(self, text: str) -> date:
         if found := _NUMERIC_DATE.fullmatch(text):
@@ -122,39 +153,5 @@ class _Calendar:
     def _day_first(self) -> set[bool]:
         if self._stated:
             return {bool(self._stated[1])}
-        dates = filter(None, map(_NUMERIC_DATE.match, set(self._cells)))
+        dates = filter(None, map(_NUMERIC_DATE.match, self._cells()))
         return {int(found[1]) > 12 for found in dates if max(int(found[1]), int(found[3])) > 12}
-
-
-def _check_clock_change(table: Table, stamps: list[datetime], series: Iterable[Hashable]) -> None:
-    """Refuse local times that go back, or repeat, within an hour in which clocks somewhere went back."""
-    hours = {s: s.replace(minute=0, second=0, microsecond=0) for s in set(stamps) if s.hour in _NIGHT_HOURS}
-    latest: dict[datetime, datetime] = {}
-    seen: set[tuple[datetime, Hashable]] = set()
-    for line, stamp, sensor in zip(table.lines, stamps, series, strict=True):
-        if hour := hours.get(stamp):
-            if (stamp < latest.get(hour, stamp) or (stamp, sensor) in seen) and _is_repeated_somewhere(hour):
-                raise table.error(
-                    line,
-                    f"the local time {stamp} is ambiguous: a clock change repeats that hour, and the log "
-                    "goes back within it; give each timestamp its UTC offset, as in +01:00, or, if this "
-                    "clock never changes, put its offset in the heading: 'timestamp (UTC+01:00)'",
-                )
-            latest[hour] = stamp
-            seen.add((stamp, sensor))
-
-
-@cache
-def _is_repeated_somewhere(hour: datetime) -> bool:
-    middle = hour.replace(minute=45)
-    later = middle.replace(fold=1)
-    return any(
-        (zone.utcoffset(middle) or timedelta()) > (zone.utcoffset(later) or timedelta()) for zone in _zones()
-    )
-
-
-@cache
-def _zones() -> list[tzinfo]:
-    from zoneinfo import ZoneInfo, available_timezones
-
-    return [ZoneInfo(name) for name in available_timezones()]

@@ -1,0 +1,233 @@
+"""One file of a log, checked and converted a batch of rows at a time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from itertools import compress, repeat
+from operator import getitem
+from pathlib import Path
+from typing import Final
+
+from buildings import limits
+from buildings.files import AnyPath
+from buildings.logs import headings
+from buildings.logs.cells import Cell, Cells, flagged, flagged_state
+from buildings.logs.exports import Export, point_columns
+from buildings.logs.forms import Label, LogForm, Series
+from buildings.logs.headings import columns_named
+from buildings.logs.long_log import LongLog
+from buildings.logs.panel import Reset, panel_events, shared_words
+from buildings.logs.sensor_map import MapEntry
+from buildings.logs.spool import Spool
+from buildings.logs.states import State, Values, usual_state
+from buildings.logs.units import CONTACTS
+from buildings.logs.unmapped import Unmapped, spare_columns
+from buildings.logs.wide_log import WideLog, mapped_columns
+from buildings.names import quoted, suggest
+from buildings.progress import Progress
+from buildings.tables.table import Table, open_table
+from buildings.tables.times import TIME_HEADINGS, Times
+from safecore import Building, InputError
+
+_UNMAPPED: Final = -1
+_EXPECTED: Final = (
+    "the columns time_s, space, quantity and value, or a time column and one for each mapped sensor"
+)
+
+
+@dataclass(slots=True)
+class Source:
+    """A series, and where it was first met."""
+
+    series: Series
+    file: "LogFile"
+    line: int
+    cells: Cells
+    peak: int = 0  # Kept only for a gas with no unit.
+
+
+def open_form(path: AnyPath, building: Building, entries: dict[str, MapEntry]) -> LogForm:
+    fields = (name.rpartition("/")[2] for name in entries)
+    table = open_table(
+        path,
+        [TIME_HEADINGS, ("value", *entries)],
+        headings.OWN_LABELS,
+        _EXPECTED,
+        or_else=(*headings.VALUES, *fields),
+        most_bytes=limits.LOG_BYTES,
+        most_lines=limits.READINGS,
+    )
+    columns = mapped_columns(table, Path(path), entries)
+    keys = {name for index, name in enumerate(table.keys) if index not in columns}
+    own = keys & {"sensor", "space", "quantity"}
+    if len(own) > 1 or (own and "value" in keys):
+        return LongLog(table, building, entries)
+    if not entries:
+        raise table.error(
+            table.header_line,
+            "a log with a column for each sensor, or another program's, needs a sensor map (--map); "
+            "any other log needs the columns time_s, space, quantity and value",
+        )
+    if columns:
+        return WideLog(table, columns)
+    if points := point_columns(table, entries):
+        return Export(table, points, entries)
+    raise no_column([table], next(iter(entries.values())), entries)
+
+
+def no_column(tables: Sequence[Table], entry: MapEntry, entries: dict[str, MapEntry]) -> InputError:
+    name, files = entry.sensor.id, " or ".join(table.sheet.source for table in tables)
+    unmapped = (heading for table in tables for heading in table.header if heading and heading not in entries)
+    cause = f"{files} has no column {quoted(name)}{suggest(name, unmapped)}"
+    return InputError(f"{entry.where}: {cause}{tables[0].encoding_hint(cause)}")
+
+
+class LogFile:
+    """Adds a file's readings to a spool, and its series to the `sources` that all the files share."""
+
+    def __init__(
+        self, form: LogForm, entries: dict[str, MapEntry], zone: tzinfo | None, sources: list[Source]
+    ) -> None:
+        self.form, self.table, self._sources = form, form.table, sources
+        self._notation = self.table.notation(form.time.index, *form.values)
+        self.times = Times(self.table, form.time, self._notation, zone, form.units.get(form.time.index, ""))
+        self.span: list[int] = []  # The first time and the last.
+        self.resets: list[Reset] = []
+        self.unmapped = Unmapped()
+        self._words = shared_words(entries.values())
+        self._numbers: defaultdict[int, dict[Label, int]] = defaultdict(dict)  # Of series, by column.
+        self._cells: dict[tuple[str, str, Values], Cells] = {}
+        self._unitless: set[int] = set()
+        self._spare = {} if form.labels else spare_columns(form)
+        self._operator = next(iter(columns_named(self.table, headings.OPERATORS)), None)
+        # A panel may give the kind of an event in one column, and whether it began or ended in another.
+        is_events = form.labels and self.table.keys[form.values[0]].startswith("event")
+        self._phase = columns_named(self.table, ("state", "status"))[:1] if is_events else []
+
+    def read(self, spool: Spool, most: int, progress: Progress) -> None:
+        form, table = self.form, self.table
+        statuses = (index for indexes in form.statuses.values() for index in indexes)
+        optional = [*form.labels, self._operator, *self._phase, *self._spare, *statuses]
+        for _ in table.batches(form.required, [index for index in optional if index is not None]):
+            progress(f"Reading {Path(table.sheet.source).name}", table.lines[0], table.sheet.lines or 1)
+            labels = list(zip(*map(table.column, form.labels), strict=True))
+            times = self.times.read(labels or repeat(None))
+            self.span = [min(times + self.span), max(times + self.span)]
+            for column in form.values:
+                self._read_column(column, labels, times, spool)
+            for column, unit in self._spare.items():
+                self.unmapped.see(table.header[column], unit, table.column(column))
+            if spool.count > most:
+                raise table.error(table.lines[-1], f"over the limit of {most:,} readings; split the log")
+            spool.end_batch()
+        spool.end_file()
+        if not self.span:
+            raise table.error(table.header_line, "the log is empty: there are no readings under the header")
+
+    def _read_column(self, column: int, labels: list[Label], times: list[int], spool: Spool) -> None:
+        table = self.table
+        texts = table.column(column)
+        if not labels:
+            numbers = [self._number((), column, table.lines[0])] * len(times)
+        else:
+            for phase in self._phase:
+                texts = list(map(_event, texts, table.column(phase)))
+            events = panel_events(texts, self._words)
+            numbers = list(map(self._numbers[column].get, labels))  # type: ignore[arg-type]
+            if events or None in numbers or _UNMAPPED in numbers:
+                numbers = self._sort_out(column, labels, times, texts, events)
+                kept = [number != _UNMAPPED for number in numbers]
+                table = table.only(list(compress(range(len(kept)), kept)))
+                numbers, times, texts = (list(compress(each, kept)) for each in (numbers, times, texts))  # type: ignore[assignment,arg-type]
+        cells = self._convert(table, numbers, texts)
+        for status in self.form.statuses[column]:
+            if status not in self._phase:
+                self._flag(table, table.column(status), numbers, cells)
+        if not self._unitless.isdisjoint(numbers if self._unitless else ()):
+            for number, (_, _, value, _) in zip(numbers, cells, strict=True):
+                self._sources[number].peak = max(self._sources[number].peak, value or 0)
+        spool.add(times, numbers, cells, table.lines)
+
+    def _sort_out(
+        self, column: int, labels: list[Label], times: list[int], texts: list[str], events: dict[str, State]
+    ) -> list[int]:
+        """Each row's series. The panel's own rows and those of unmapped points are dealt with here."""
+        numbers, lines = [], self.table.lines
+        operators = self.table.column(self._operator)
+        strays: defaultdict[Label, dict[str, int]] = defaultdict(dict)
+        for row, (label, text) in enumerate(zip(labels, texts, strict=True)):
+            if text in events:
+                if events[text] == "reset":
+                    self._reset(label, column, times[row], operators[row], f"{text}, line {lines[row]}")
+                numbers.append(_UNMAPPED)
+            else:
+                numbers.append(self._number(label, column, lines[row]))
+                if numbers[-1] == _UNMAPPED:
+                    strays[label].setdefault(text, lines[row])
+        for label, found in strays.items():
+            self._stray(label, column, found)
+        return numbers
+
+    def _number(self, label: Label, column: int, line: int) -> int:
+        known = self._numbers[column]
+        if label in known:
+            return known[label]
+        with self.table.at(line):
+            if max(len(self._sources), len(known) * len(self._numbers)) >= limits.SENSORS:
+                raise InputError(f"more sensors than the limit of {limits.SENSORS:,}")
+            series = self.form.series(label, column)
+        known[label] = len(self._sources) if series else _UNMAPPED
+        if series:
+            kind = (series.sensor.quantity, series.sensor.unit, series.values)
+            cells = self._cells.setdefault(kind, Cells(*kind, self._notation))
+            self._sources.append(Source(series, self, line, cells))
+            if series.sensor.quantity == "co2" and not series.has_unit:
+                self._unitless.add(known[label])
+        return known[label]
+
+    def _reset(self, label: Label, column: int, time_ms: int, operator: str, row: str) -> None:
+        """A reset that names no mapped point is of the whole panel."""
+        try:
+            series = self.form.series(label, column)
+        except InputError:
+            series = None
+        reason = f"{Path(self.table.sheet.source).name}: {row}"
+        points, places = ([series.sensor], series.sensor.places) if series else (None, ())
+        self.resets.append(Reset(time_ms, points, places, operator, reason))
+
+    def _stray(self, label: Label, column: int, lines: dict[str, int]) -> None:
+        name = self.form.name(label, column)
+        for text, line in lines.items():
+            if text[:1].isalpha() and (self._words.get(text) or usual_state(text)) == "alarm":
+                cure = "add it to the map" if name else "name its point, or map the word as 'ignore'"
+                cause = f"{quoted(name)} is in alarm ({quoted(text)}) and is not in the sensor map"
+                raise self.table.error(line, f"{cause}; {cure}")
+        if name:
+            self.unmapped.see(name, "", lines)
+
+    def _convert(self, table: Table, numbers: list[int], texts: list[str]) -> list[Cell]:
+        kinds = {number: self._sources[number].cells for number in set(numbers)}
+        cells: list[Cell] = []
+        try:
+            cells.extend(map(getitem, map(kinds.__getitem__, numbers), texts))
+        except InputError as error:
+            sensor = self._sources[numbers[len(cells)]].series.sensor
+            raise table.error(table.lines[len(cells)], f"{quoted(sensor.id)}: {error}") from None
+        return cells
+
+    def _flag(self, table: Table, statuses: list[str], numbers: list[int], cells: list[Cell]) -> None:
+        states = table.convert(statuses, lambda status: flagged_state(status, self._words))
+        for row, state in enumerate(states):
+            if state is not None:
+                is_contact = self._sources[numbers[row]].series.sensor.quantity in CONTACTS
+                cells[row] = flagged(cells[row], statuses[row], state, is_contact)
+
+
+def _event(kind: str, phase: str) -> str:
+    """`Fire` and `Restored` make `Fire Restored`. A kind that says nothing leaves it to the phase."""
+    both = f"{kind} {phase}".strip()
+    if usual_state(both):
+        return both
+    known = [text for text in (kind, phase) if usual_state(text)]
+    return known[0] if known else kind or phase
