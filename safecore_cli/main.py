@@ -3,23 +3,61 @@
 import gc
 import importlib
 import io
+import keyword
 import re
 import sys
 import traceback
+from collections import Counter
 from itertools import pairwise
-from typing import Annotated, Final
+from typing import Annotated, Any, Final
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from safecore_cli.terminal import fail
 
 # In the order of `--help`, which lists those with commands of their own last.
 _COMMANDS: Final = (
-    *("import_", "check", "run", "live", "feed", "sim"),
+    *("import", "check", "run", "live", "feed", "sim"),
     *("report", "view", "prove", "gate", "evidence", "audit", "study"),
 )
 
+
+class _Commands(TyperGroup):
+    """Only the command that is asked for is imported."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        for name in [cmd_name] if cmd_name in _COMMANDS else _COMMANDS:  # All, to suggest one for a slip.
+            holder = typer.Typer(rich_markup_mode=None)
+            module = f"{name}_" if keyword.iskeyword(name) else name
+            importlib.import_module(f"safecore_cli.commands.{module}").register(holder)
+            self.commands.update(typer.main.get_group(holder).commands)
+        return self.commands.get(cmd_name)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        _refuse_repeats(ctx, command, rest)
+        return name, command, rest
+
+
+def _refuse_repeats(parent: Any, command: Any, arguments: list[str]) -> None:
+    """Of an option that is given twice, the parser would keep the last and drop the other in silence."""
+    context = command.context_class(command, parent, resilient_parsing=True)
+    _, rest, given = command.make_parser(context).parse_args(list(arguments))
+    for option, times in Counter(given).items():
+        is_single = isinstance(option, TyperOption) and not option.multiple
+        if times > 1 and is_single and (option.secondary_opts or not option.is_flag):
+            names = " or ".join([max(option.opts, key=len), *option.secondary_opts])
+            fail(f"{names} is given {times} times, and takes one value; give it once")
+    if isinstance(command, TyperGroup) and rest and rest[0] in command.commands:
+        _refuse_repeats(context, command.commands[rest[0]], rest[1:])
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Fire-evacuation routes that provably avoid fire and smoke, with a record of every decision.",
     add_completion=False,
     no_args_is_help=True,
@@ -27,8 +65,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
-for _name in _COMMANDS:
-    importlib.import_module(f"safecore_cli.commands.{_name}").register(app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -25,6 +25,13 @@ OccupantsOption = Annotated[
     Path | None,
     typer.Option("--occupants", metavar="FILE", help="Who is where; without it, each space is planned for."),
 ]
+TimezoneOption = Annotated[
+    str | None,
+    typer.Option("--timezone", metavar="ZONE", help="The zone of the files' local times, as Europe/Berlin."),
+]
+WordsOption = Annotated[
+    Path | None, typer.Option("--words", metavar="FILE", help="The wording of instructions and signs.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AlwaysJsonOption = Annotated[bool, typer.Option("--json", hidden=True)]  # So that every command takes it.
 KeyOption = Annotated[

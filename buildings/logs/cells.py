@@ -57,7 +57,7 @@ class Cells(dict[str, Cell]):
                 )
             if QUANTITIES[self._quantity].is_alarm and not self._values.has_numbers:
                 raise InputError(
-                    f"{raw[:30]} is not 0 or 1, and panels number their states in different ways; explain the "
+                    f"{raw[:30]} is not 0 or 1, and panels number their states differently; explain the "
                     "numbers in the map's 'values' column, as 'bacnet' or '1=normal; 2=alarm; 3=fault'"
                 )
         return 1 if value is None else value, raw, value, state

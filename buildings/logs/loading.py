@@ -89,7 +89,11 @@ class LogStream:
         clocks = [(file.times.clock(), file.span[0], file.span[1]) for file in files]
         self.clock = RunClock.of(clocks, zone)
         self._shifts = [self.clock.shift(clock) for clock, _, _ in clocks]
-        self.notes = tuple(note for file in files for note in file.unmapped.note(file.table.sheet.source))
+        self.notes = tuple(
+            f"{Path(file.table.sheet.source).name}: not in the map, so not read: {file.unmapped.names()}"
+            for file in files
+            if file.unmapped
+        )
 
         heard = _with_distinct_ids([source.series.sensor for source in self._sources])
         # A mapped sensor that never reports is still known, so that it counts as silent.
@@ -125,9 +129,11 @@ class LogStream:
 
     def _check(self, files: list[LogFile]) -> None:
         for file in files:
-            if not any(source.file is file for source in self._sources):
-                cause = f"{file.table.sheet.source}: no row is of a sensor in the map"
-                raise InputError(cause + "".join(file.unmapped.note("; these are")).replace(":", "", 1))
+            if not file.resets and not any(source.file is file for source in self._sources):
+                named = f"; it has {file.unmapped.names()}" if file.unmapped else ""
+                raise InputError(f"{file.table.sheet.source}: no row is of a sensor in the map{named}")
+        if not self.count:
+            raise InputError(f"{files[0].table.sheet.source}: the log has resets, but no readings")
         _check_co2(self._sources, self._numbers)
         _check_trends(files, self._shifts)
         is_doubtful = not all(source.series.is_named for source in self._sources)
@@ -203,7 +209,8 @@ def _check_co2(sources: list[Source], numbers: list[int]) -> None:
     in_ppm = {n for source, n in pairs if source.series.has_unit or source.peak >= _LEAST_CO2_PPM * MICRO}
     for source, number in pairs:
         if source.series.sensor.quantity == "co2" and source.peak and number not in in_ppm:
-            cause = f"{quoted(source.series.sensor.id)} never reaches {_LEAST_CO2_PPM}, so it can hardly be in ppm"
+            name = quoted(source.series.sensor.id)
+            cause = f"{name} never reaches {_LEAST_CO2_PPM}, so it can hardly be in ppm"
             raise source.file.table.error(
                 source.line, f"{cause}; add a 'unit' column that says ppm, % or mol/mol"
             )

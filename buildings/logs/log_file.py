@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from itertools import compress, repeat
+from itertools import repeat
 from operator import getitem
 from pathlib import Path
 from typing import Final
@@ -134,12 +134,12 @@ class LogFile:
             for phase in self._phase:
                 texts = list(map(_event, texts, table.column(phase)))
             events = panel_events(texts, self._words)
-            numbers = list(map(self._numbers[column].get, labels))  # type: ignore[arg-type]
-            if events or None in numbers or _UNMAPPED in numbers:
+            numbers = list(map(self._numbers[column].get, labels, repeat(_UNMAPPED)))
+            if events or _UNMAPPED in numbers:
                 numbers = self._sort_out(column, labels, times, texts, events)
-                kept = [number != _UNMAPPED for number in numbers]
-                table = table.only(list(compress(range(len(kept)), kept)))
-                numbers, times, texts = (list(compress(each, kept)) for each in (numbers, times, texts))  # type: ignore[assignment,arg-type]
+                kept = [row for row, number in enumerate(numbers) if number != _UNMAPPED]
+                table, texts = table.only(kept), [texts[row] for row in kept]
+                numbers, times = [numbers[row] for row in kept], [times[row] for row in kept]
         cells = self._convert(table, numbers, texts)
         for status in self.form.statuses[column]:
             if status not in self._phase:

@@ -4,10 +4,10 @@ import marshal
 import tempfile
 import weakref
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from operator import add, itemgetter
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from buildings.logs.cells import Cell
 
@@ -31,13 +31,14 @@ class Spool:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._blocks: list[_Block] = []
-        self._columns: tuple[list[int], list[int], list[Cell], list[int]] = ([], [], [], [])
+        self._columns: tuple[list[Any], ...] = ([], [], [], [])  # Those of `add`.
         self._files = 0
         self.count = 0
 
-    def add(self, times: Iterable[int], series: Iterable[int], cells: list[Cell], lines: list[int]) -> None:
-        for column, more in zip(self._columns, (times, series, cells, lines), strict=True):
-            column += more  # type: ignore[arg-type]
+    def add(self, times: list[int], series: list[int], cells: list[Cell], lines: list[int]) -> None:
+        added: tuple[list[Any], ...] = (times, series, cells, lines)
+        for column, more in zip(self._columns, added, strict=True):
+            column.extend(more)
         self.count += len(cells)
 
     def end_batch(self) -> None:

@@ -42,10 +42,11 @@ class Unmapped:
         if peak is not None:
             self._peaks[name, unit] = max(peak, self._peaks.get((name, unit), peak))
 
-    def note(self, source: str) -> list[str]:
-        """One sentence or none. Temperatures come first, the highest leading."""
-        if not self._peaks:
-            return []
+    def __bool__(self) -> bool:
+        return bool(self._peaks)
+
+    def names(self) -> str:
+        """Temperatures come first, the highest leading."""
 
         def concern(found: tuple[str, str]) -> tuple[bool, bool, float]:
             return bool(possible_units("temperature", found[1])), is_unit(found[1]), self._peaks[found]
@@ -55,7 +56,7 @@ class Unmapped:
             f"{quoted(name)} (up to {self._peaks[name, unit]:.4g})" for name, unit in ranked[:_MOST_NAMED]
         ]
         rest = f", and {len(ranked) - len(said):,} more" if len(ranked) > len(said) else ""
-        return [f"{source}: not in the sensor map, so not read: {', '.join(said)}{rest}"]
+        return ", ".join(said) + rest
 
 
 def _peak(cells: set[str]) -> float | None:

@@ -12,8 +12,11 @@ from safecore_cli.options import (
     MapOption,
     OccupantsOption,
     PolicyOption,
+    TimezoneOption,
+    WordsOption,
 )
 from safecore_cli.progress import progress
+from safecore_cli.terminal import warn
 
 
 def register(app: typer.Typer) -> None:
@@ -22,10 +25,14 @@ def register(app: typer.Typer) -> None:
 
 def run(
     building: BuildingArgument,
-    sensors: Annotated[Path, typer.Option("--sensors", metavar="LOG", help="The sensor log, long or wide.")],
+    sensors: Annotated[
+        list[Path], typer.Option("--sensors", metavar="LOG", help="A sensor log; repeatable.")
+    ],
     sensor_map: MapOption = None,
     occupants: OccupantsOption = None,
     policy: PolicyOption = None,
+    timezone: TimezoneOption = None,
+    words: WordsOption = None,
     db: DbOption = DEFAULT_DB,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON event a line.")] = False,
     everything: Annotated[
@@ -35,11 +42,17 @@ def run(
 ) -> None:
     """Plan routes through a sensor log, and record every decision."""
     from audit.write.logs import load_run
+    from buildings.tables.zones import parse_zone
     from safecore_cli import run_output
 
+    zone = parse_zone(timezone) if timezone else None
     with progress() as report:
         report("Reading the files", 0, 1)
-        inputs = load_run(building, sensors, sensor_map, occupants, policy)
+        inputs = load_run(
+            building, sensors, sensor_map, occupants, policy, words_path=words, zone=zone, progress=report
+        )
+    for note in inputs.notes:
+        warn(f"warning: {note}")
     run_output.warn_of_raised_thresholds(inputs.policy)
     with inputs.recorder(db, sign) as recorder:
         outcomes = recorder.play(inputs.schedule)

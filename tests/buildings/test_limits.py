@@ -21,6 +21,8 @@ building = safecore.Building("B", (safecore.Space("a"),), ())
 try:
     if sys.argv[1].endswith((".json", ".yaml", ".ifc")):
         buildings.load_building(sys.argv[1])
+    elif sys.argv[1].endswith(".people"):
+        buildings.load_occupants(sys.argv[1], building)
     else:
         buildings.load_log(sys.argv[1], building, *sys.argv[2:])
 except safecore.InputError as error:
@@ -68,15 +70,12 @@ CASES = {
     "merges.yaml": (lambda: alias_bomb("{k: v}", "{<<: [*, *, *, *]}"), "limit of"),
     "text.yaml": (lambda: f"a: &a {'x' * 1_000_000}\nb: [{'*a, ' * 10_000}]", "with each alias written out"),
     "line.csv": (lambda: HEAD + "," * 2_000_000, "a line is longer than the limit"),
-    "lines.csv": (lambda: HEAD + "\n" * 6_000_000, "more lines than the limit"),
-    "lines-cp1252.csv": (
-        lambda: "0,Küche,smoke,0\n".encode("cp1252") * 15_000_000,
-        "more lines than the limit",
-    ),
-    "cells.csv": (lambda: HEAD + ("," * 510_000 + "\n") * 100, "more cells than the limit"),
+    "lines.people": (lambda: "id,space" + "\n" * 6_000_000, "more lines than the limit"),
+    "lines-cp1252.people": (lambda: "P,Küche\n".encode("cp1252") * 15_000_000, "more lines than the limit"),
+    "cells.csv": (lambda: HEAD + ("," * 510_000 + "x\n") * 100, "more columns than the limit"),
     "columns.csv": (lambda: HEAD + "1," * 200_000, "more columns than the limit"),
-    "padded.csv": (
-        lambda: HEAD[:-1] + ",x" * 90_000 + "\n" + "0,a,smoke,0\n" * 100_000,
+    "padded.people": (
+        lambda: "id,space" + ",x" * 90_000 + "\n" + "P,a\n" * 100_000,
         "more cells than the limit",
     ),
     "dense.xlsx": (lambda: more_rows(b"<row>" + b"<c/>" * 5_000_000 + b"</row>"), "unpacks to more than"),
@@ -103,7 +102,7 @@ def test_hostile_file_is_refused_within_the_caps(tmp_path, name):
 @pytest.mark.parametrize("name", ["huge.json", "huge.csv"])
 def test_huge_file_is_refused_unread(tmp_path, name):
     with (tmp_path / name).open("wb") as file:
-        file.truncate(2_000_000_000)
+        file.truncate(2 * limits.LOG_BYTES)
     assert "larger than the limit" in capped(tmp_path / name)
 
 

@@ -205,7 +205,8 @@ def test_times_are_read(load, heading, times, origin, seconds):
         (["24/02/13 10:00"], "is ambiguous"),
         (["Feb 2 10:00"], "is not a date with a time"),
         (["2024-02-30 10:00"], "is not a date with a time"),
-        (["2024-02-01 10:00 CST"], "'CST' is not a UTC offset"),
+        (["2024-02-01 10:00 local"], "'local' is not a UTC offset"),
+        (["2024-03-10 01:59 CST", "2024-03-10 03:00 CDT"], "changes from CST to CDT"),
         (["2024-02-01 10:00", "2024-02-01 10:01Z"], "line 3: some timestamps have a UTC offset"),
         (["2024-10-27 02:59", "2024-10-27 02:00"], "line 3: the local time 2024-10-27 02:00:00 is ambiguous"),
         (["2024-11-03 01:00", "2024-11-03 01:00"], "a clock change repeats that hour"),
@@ -309,4 +310,4 @@ def test_seconds_that_a_spreadsheet_dropped_do_not_move_readings(load):
     rows, mapped = "timestamp;T1\n02.01.2024 14:30;21\n02.01.2024 14:31;22\n", "T1,101,temperature,C\n"
     assert [reading.time_ms for reading in load(rows, mapped).readings] == [0, 60_000]
     message = refusal(load, rows + "02.01.2024 14:31;95\n", mapped)
-    assert "line 4: the time '02.01.2024 14:31' comes twice and has no seconds" in message
+    assert "line 4: the time 2024-01-02 14:31 comes twice and has no seconds" in message
