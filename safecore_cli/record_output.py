@@ -1,96 +1,144 @@
 """The answers of `safecore audit`, in words."""
 
-import shlex
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, Final
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import groupby
+from typing import TYPE_CHECKING
 
-from audit.questions import Clock, Explanation, FirstAlarm, Moment, Provenance, RouteAudit
-from audit.read.record import Record, open_record, runs_in
-from audit.read.wording import CONDITION, count_text, reading_text, time_text
+from audit import questions
+from audit.read.incident import Incident, open_incident
+from audit.read.record import Record
+from audit.read.runs import FOLLOWS, MACHINE_SOURCES, runs_in
+from audit.read.times import RunClock
+from audit.read.wording import count_text, names_text, time_text
 from safecore_cli import table_files
-from safecore_cli.answer_format import MOST_ROWS, say_rows
+from safecore_cli.answer_format import MOST_ROWS, one_line, say_rows
 from safecore_cli.terminal import say, warn
 
 if TYPE_CHECKING:
-    from audit import Comparison, Replay, Verification
-    from audit.integrity.exporting import Export
-
-_MOST_FINDINGS: Final = 20
+    from audit.questions import Alarm, Clock, ExitChange, Explanation, Moment, PanelComparison, RouteAudit
 
 
-def one_line(text: str) -> None:
-    """A line break in a name must not pass for a line of ours."""
-    say(text.replace("\n", "\\n"))
-
-
-def open_run(db: str, run: str | None) -> Record:
+def open_runs(db: str, run: str | None, zone: str | None, alone: bool = False) -> Incident:
     """An answer about the latest run must not pass for one about the whole record."""
-    record = open_record(db, run)
-    if run is None and (count := len(runs_in(record.source))) > 1:
-        warn(f"This is about {record.run.run}, the latest of {count:,} runs. Choose another with --run.")
-    return record
+    incident = open_incident(db, run, zone)
+    records = incident.records[-1:] if alone else incident.records
+    latest, count = incident.latest.run.run, len(runs_in(incident.latest.source))
+    if len(records) > 1:
+        earlier = names_text([record.run.run for record in records[:-1]], 4)
+        warn(f"This is about {latest} and, before its restarts, {earlier}. Choose one run with --run.")
+    elif run is None and count > 1:
+        warn(f"This is about {latest}, the latest of {count:,} runs. Choose another with --run.")
+    for record in records:
+        if record.run.damaged:
+            warn(
+                f"The row of run {record.run.run} is damaged; run `safecore audit verify` before you rely on this."
+            )
+    return incident
 
 
-def say_timeline(moments: Iterable[Moment]) -> None:
-    last = None
+def say_timeline(moments: Sequence["Moment"], clock: RunClock) -> None:
+    times = {moment.time_s: clock.text(moment.time_s) for moment in moments}
+    width = max(map(len, times.values()), default=0)
     for moment in moments:
-        when = "" if moment.time_s == last else time_text(moment.time_s)
-        last = moment.time_s
+        when = times.pop(moment.time_s, "")
         label = moment.event.replace("_", " ")
         label = label.upper() if label in ("hazard", "no route", "rescue") else label
-        one_line(f"{when:>10}  {label:<8}  {moment.text}")
+        one_line(f"{when:>{max(width, 10)}}  {label:<9} {moment.text}")
 
 
-def say_explanation(answer: Explanation) -> None:
-    for sentence in answer.issued():
+def say_explanation(answer: "Explanation") -> None:
+    issued, *rest = answer.paragraphs()
+    for sentence in issued:
         one_line(sentence)
     if answer.candidates:
         say()
         queues = any(candidate.queue_s for candidate in answer.candidates)
-        hide = ("decision", "links", *(() if queues else ("queue_s",)))
-        say_rows(type(answer.candidates[0]), answer.candidates, "", hide=hide)
-    for part in (answer.choice(), answer.hazards(), answer.history(), answer.alternative(), answer.caveats):
-        for number, sentence in enumerate(part):
-            if number == 0:
-                say()
+        say_rows(answer.candidates, hide=("decision", "links", *(() if queues else ("queue_s",))))
+    for paragraph in filter(None, rest):
+        say()
+        for sentence in paragraph:
             one_line(sentence)
 
 
-def say_first_alarm(answer: FirstAlarm | None, label: Callable[[str], str]) -> None:
-    if answer is None:
+def say_alarms(found: Sequence[tuple[Record, "Alarm"]]) -> None:
+    if not found:
         say("No fire or smoke was sensed in this run.")
-        return
-    hazard, warning = answer.hazard, answer.first_warning
-    sensed = f"{CONDITION[hazard.kind].capitalize()} was first sensed in {label(hazard.space)}"
-    one_line(f"{sensed}: {reading_text(hazard)}.")
-    if answer.first_instruction_s is None or answer.delay_s is None:
-        say("No instruction was issued after it.")
+    for number, (record, alarm) in enumerate(found):
+        if number:
+            say("\nLater:")
+        for sentence in alarm.sentences(record):
+            one_line(sentence)
+
+
+def say_exit_changes(changes: Sequence["ExitChange"], clock: RunClock) -> None:
+    if not changes:
+        say("Nobody's exit changed.")
+    for time_s, together in groupby(changes, lambda change: change.time_s):
+        alike: dict[tuple[str | None, str | None, str], list[str]] = {}
+        for change in together:
+            alike.setdefault((change.old_exit, change.new_exit, change.text), []).append(change.occupant)
+        for (old, new, text), who in alike.items():
+            one_line(
+                f"{clock.text(time_s)}: {names_text(who, 4)}, from {old or 'no route'} to {new or 'no route'}."
+            )
+            one_line(f"    {text}")
+
+
+def say_panel(answer: "PanelComparison", clock: RunClock, everything: bool) -> None:
+    both = answer.count("both")
+    if answer.offset_s is None:
+        say("No event is in both, so the clocks' offset is not known. Check the map and the run.")
     else:
-        issued, delay = time_text(answer.first_instruction_s), time_text(answer.delay_s)
-        say(f"The first instruction was issued at {issued}, {delay} later.")
-    if warning:
-        one_line(f"Before that, {label(warning.space)} went into warning: {reading_text(warning)}.")
+        side = f"{time_text(abs(answer.offset_s))} {'behind' if answer.offset_s < 0 else 'ahead of'}"
+        support = count_text(both, "event")
+        say(
+            f"The panel's clock is {side} the record's, by {support} in both to within {time_text(answer.within_s)}."
+        )
+        if both == 1:
+            say(
+                "One event cannot confirm an offset: any two of a kind would match. Give --offset if you know it."
+            )
+    if not answer.dated:
+        say("One of the two has no dates, so their elapsed seconds were compared.")
+    say(
+        f"Only the panel has {answer.count('panel only'):,}, and only the record {answer.count('record only'):,}."
+    )
+    if lines := [line for line in answer.lines if everything or line.found_in != "both"]:
+        say()
+        say_rows(lines, clock=clock)
+    if answer.outside:
+        say(
+            f"Left out: {count_text(answer.outside, 'event')} of the panel's from before or after the record."
+        )
 
 
-def say_route_audit(answer: RouteAudit) -> None:
+def say_route_audit(answer: "RouteAudit", clock: RunClock) -> None:
     checked = f"{count_text(answer.routes, 'route')} and {count_text(answer.signs, 'sign')}"
     say(f"Checked {checked} against the hazards recorded when they were issued and while they stood.")
     if answer.ok:
         say("None led into a known hazard.")
     for violation in answer.violations[:MOST_ROWS]:
-        one_line(f"At {time_text(violation.time_s)}, {violation.problem}.")
+        one_line(f"At {clock.text(violation.time_s)}, {violation.problem}.")
 
 
-def provenance_facts(answer: Provenance) -> list[tuple[str, str]]:
-    run = answer.run
+def local_text(wall_time: str | None, clock: RunClock) -> str:
+    """One of the recording machine's own times, in the zone of the other answers."""
+    try:
+        return datetime.fromisoformat(wall_time or "").astimezone(clock.zone).isoformat(timespec="seconds")
+    except (ValueError, OverflowError):
+        return str(wall_time)
+
+
+def provenance_facts(record: Record) -> list[tuple[str, str]]:
+    answer, run = questions.provenance(record), record.run
     facts = [
         ("run", f"{run.run} ({run.kind}{', a drill' * run.drill}, {'' if run.finished else 'un'}finished)"),
-        ("started", f"{run.started}, by the account {run.account or '(unnamed)'}"),
+        ("started", f"{local_text(run.started, record.clock)}, by the account {run.account or '(unnamed)'}"),
         ("building", run.building),
         ("policy", run.policy),
-        ("software", run.software),
-        *((f"source: {role}", text) for role, text in run.sources.items()),
+        ("software", f"{run.software}; method {run.method}, format {run.format}"),
+        *((f"source: {role}", text) for role, text in run.sources.items() if role not in MACHINE_SOURCES),
     ]
     for change in answer.departures:
         usual = "" if change.default is None else f" (the default is {change.default})"
@@ -102,28 +150,52 @@ def provenance_facts(answer: Provenance) -> list[tuple[str, str]]:
         text = f"{action.kind} {action.target}".strip() + f", by {action.operator}: {action.reason}"
         facts.append(
             (
-                f"action at {time_text(action.time_s)}",
+                f"action at {record.clock.text(action.time_s)}",
                 text + f"; refused: {action.refusal}" * bool(action.refusal),
             )
         )
     return facts
 
 
-def clock_facts(answer: Clock) -> list[tuple[str, str]]:
-    facts = [("0 s", answer.origin or "has no date: the input gave only elapsed times")]
+def clock_facts(record: Record, answer: "Clock") -> list[tuple[str, str]]:
+    clock = record.clock
+    facts = [
+        ("run", record.run.run),
+        ("0 s", clock.iso(0) or "has no date: the input gave only elapsed times"),
+    ]
     for name, time_s, wall in (
         ("first cycle", answer.first_s, answer.first_recorded),
         ("last cycle", answer.last_s, answer.last_recorded),
     ):
         if time_s is not None:
-            facts.append((name, f"{time_text(time_s)}, recorded at {wall}"))
+            facts.append((name, f"{clock.text(time_s)}, recorded at {local_text(wall, clock)}"))
     if answer.kind != "live":
         facts.append(("note", "this run was not live: its decisions were made when they were recorded"))
     if answer.offset_s:
         facts.append(
             ("machine's clock", "from {} to {} ahead of the run's".format(*map(time_text, answer.offset_s)))
         )
-    return facts + [(note.kind, note.detail) for note in (*answer.gaps, *answer.restarts)]
+    notes = sorted(
+        {*answer.gaps, *answer.restarts, *answer.outages}, key=lambda note: (note.cycle, note.kind)
+    )
+    return facts + [(note.kind, f"{clock.text(note.time_s or 0)}: {note.detail}") for note in notes]
+
+
+def say_runs(records: Sequence[Record]) -> None:
+    rows = [
+        {
+            "run": (run := record.run).run,
+            "kind": "DAMAGED" if run.damaged else "drill" if run.drill else run.kind,
+            "started": local_text(run.started, record.clock),
+            "building": run.building,
+            "policy": run.policy,
+            "last_time": None if run.last_time_s is None else record.clock.text(run.last_time_s),
+            "finished": run.finished,
+            "follows": run.sources.get(FOLLOWS),
+        }
+        for record in records
+    ]
+    say_rows(rows, "It holds no run.", numbered=True)
 
 
 def say_facts(facts: list[tuple[str, str]]) -> None:
@@ -132,124 +204,19 @@ def say_facts(facts: list[tuple[str, str]]) -> None:
         one_line(f"{name:<{width}}  {text}")
 
 
-def say_verification(result: "Verification") -> None:
-    if not result.ok:
-        one_line(f"FAILED: {result.name} does not verify.")
-        for finding in result.findings[:_MOST_FINDINGS]:
-            one_line(f"  {finding}")
-        if len(result.findings) > _MOST_FINDINGS:
-            say(f"  ... and {len(result.findings) - _MOST_FINDINGS:,} more; --json gives them all.")
-    else:
-        one_line(f"OK: {result.name} verifies{', as far as it could be checked' * bool(result.unchecked)}.")
-    spoilt = {finding.run for finding in result.findings}
-    for run in result.runs:
-        if run.run not in spoilt:
-            parts = [
-                "finished" if run.finished else "unfinished",
-                f"cycles 0 to {run.last_cycle:,} match their hashes",
-                f"{count_text(run.routes, 'route')} checked against the hazards",
-                "no trusted signature"
-                if run.signed_cycle is None
-                else f"signed up to cycle {run.signed_cycle:,}",
-                *([count_text(run.gaps, "recording gap")] if run.gaps else []),
-            ]
-            one_line(f"Run {run.run}: {'; '.join(parts)}.")
-    if result.key and any(run.signed for run in result.runs):
-        say(f"Trusted key: {result.key}")
-    if result.recovered:
-        say("It was read from a temporary copy, with its journal applied. The original is unchanged.")
-    for text in _said_once(result.unchecked, [run.run for run in result.runs]):
-        one_line(f"Not checked: {text}.")
-
-
-def _said_once(texts: list[str], runs: list[str]) -> list[str]:
-    """Sentences that differ only in their run become one."""
-    alike: dict[tuple[str, str], list[str]] = {}
-    for text in texts:
-        run = next((run for run in runs if f"run {run} " in text), "")
-        before, _, after = text.partition(f"run {run} ") if run else (text, "", "")
-        alike.setdefault((before, after), []).append(run)
-    return [
-        f"{before}run {' or '.join(sorted(named, key=runs.index))} {after}" if after else before
-        for (before, after), named in alike.items()
-    ]
-
-
-def say_replay(result: "Replay") -> None:
-    same = f"{count_text(result.cycles, 'cycle')} and {count_text(result.decisions, 'decision')}"
-    if difference := result.difference:
-        when = "" if difference.time_s is None else f" ({time_text(difference.time_s)})"
-        one_line(f"DIFFERENT: run {result.run}, cycle {difference.cycle}{when}: {difference.subject}.")
-        if difference.recorded or difference.replayed:
-            for side, values in (("recorded", difference.recorded), ("replayed", difference.replayed)):
-                text = ", ".join(f"{column} {value}" for column, value in (values or {}).items())
-                one_line(f"  {side}: {text or 'nothing'}")
-        if not result.other_method:
-            say(f"Before it, {same} came out the same.")
-    elif other := result.other_method:
-        one_line(
-            f"NOT REPEATED: run {result.run} was decided by method {other.method}, and this release has "
-            f"another. safecore {other.release} repeats it exactly."
-        )
-        say(f"Its {count_text(other.routes, 'route')} were checked again: none led into a recorded hazard.")
-        say(
-            "If that release cannot open this record, give it a copy made with `safecore audit export --run`."
-        )
-    else:
-        one_line(f"OK: run {result.run} replays. All {same} came out the same.")
-    if result.gaps:
-        say(f"After {count_text(result.gaps, 'recording gap')} it went on from the recorded state.")
-    if result.recorded_by != result.replayed_by:
-        one_line(f"It was recorded by {result.recorded_by} and replayed by {result.replayed_by}.")
-
-
-def say_comparison(answer: "Comparison") -> None:
-    one_line(
-        f"Run {answer.run} used the {answer.recorded_policy} policy. The other is {answer.other_policy}."
-    )
-    for rows, if_none, heading in (
-        (
-            answer.hazards,
-            "The hazards would have been the same.",
-            "Hazards set, then cleared, at other times:",
-        ),
-        (answer.advice, "The advice would have been the same.", "Advice that would have differed:"),
-    ):
-        say()
-        say(heading if rows else if_none)
-        if rows:
-            say_rows(type(rows[0]), rows, "")
-    say()
-    say("People are taken to have moved as recorded.")
-    if answer.gaps:
-        say(f"The other policy lacks the readings lost in {count_text(answer.gaps, 'recording gap')}.")
-
-
-def say_export(result: "Export", target: Path) -> None:
-    if not result.source.ok:
-        say_verification(result.source)
-        say("Nothing was exported, since a copy would hide the damage. Hand over the original as it is.")
-        return
-    one_line(f"Exported {count_text(len(result.runs), 'run')} to {target}.")
-    if result.checkpoints:
-        one_line(f"Its signed checkpoints are {result.checkpoints}, and your public key is {result.key}.")
-        check = ["safecore", "audit", "verify", str(target), "--key", str(result.key)]
-        one_line(f"Send the key separately. The receiver runs: {shlex.join(check)}")
-    for text in result.source.unchecked:
-        one_line(f"Not checked in the original: {text}.")
-
-
-def explanation_table(answer: Explanation) -> table_files.Table:
+def explanation_table(answer: "Explanation") -> table_files.Table:
     """The decision, its candidates, the hazards and the route without them, one to a row."""
     columns = (
         *("row", "time_s", "occupant", "route", "exit", "risk", "cost", "queue_s", "space", "kind"),
-        *("sensor", "reading_time_s", "value", "unit", "threshold"),
+        *("sensor", "reading_time_s", "value", "unit", "threshold", "lost_s", "rule", "instruction"),
     )
     clear = answer.without_hazards
     parts: list[tuple[str, object]] = [
         (f"decision {answer.decision.id}: {answer.decision.event}", answer.decision),
         *((f"candidate {candidate.rank}", candidate) for candidate in answer.candidates),
         *(("hazard", row) for row in answer.evidence),
+        *(("threat", row) for row in answer.threats),
+        *(("isolated detection" if row.isolated else "detection", row) for row in answer.detections),
         *([("without hazards", clear)] if clear else []),
         *(("ruled out by", row) for row in (clear.ruled_out_by if clear else ())),
     ]

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Final, TextIO
 
@@ -17,12 +16,6 @@ SUFFIXES: Final = (".csv", ".xlsx", ".json")
 _FORMULA_STARTS: Final = ("=", "+", "-", "@")
 
 Table = tuple[Sequence[str], Iterable[Sequence[object]]]
-
-
-def plain_data(value: object) -> object:
-    if is_dataclass(value) and not isinstance(value, type):
-        return asdict(value)
-    return [plain_data(item) for item in value] if isinstance(value, list) else value
 
 
 def _cell(value: object) -> object:
@@ -72,4 +65,4 @@ def write_file(path: Path, table: Table, value: object) -> None:
         write_csv(text, table)
         write_atomically(path, text.getvalue().encode("utf-8-sig"))  # The mark tells Excel it is UTF-8.
     else:
-        write_atomically(path, json.dumps(plain_data(value), indent=1) + "\n")
+        write_atomically(path, json.dumps(value, indent=1) + "\n")

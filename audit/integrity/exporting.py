@@ -9,9 +9,10 @@ from audit.database import Db
 from audit.errors import DamagedRecordError, RecordError
 from audit.format.entry import Entry
 from audit.integrity.checkpoints import Checkpoint, checkpoint_folder
+from audit.integrity.findings import RunCheck, Verification
 from audit.integrity.keys import public_pem, signing_key
 from audit.integrity.trust import sidecar
-from audit.integrity.verification import RunCheck, Verification, verify
+from audit.integrity.verification import verify
 from audit.read.record import open_record
 from audit.read.source import Source
 from audit.write.store import Store, draft_beside

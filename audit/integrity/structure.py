@@ -6,14 +6,15 @@ from typing import Final
 from audit.errors import DamagedRecordError, RecordError
 from audit.format.ddl import POSTGRESQL_REFUSAL, sql_type, sqlite_guards
 from audit.format.tables import Table
+from audit.integrity.findings import Omission
 from audit.read.source import Source
 
 _BEFORE_EACH_CHANGE: Final = 2 | 8 | 16 | 32  # PostgreSQL's bits for BEFORE, DELETE, UPDATE and TRUNCATE.
 
 
-def structure_faults(source: Source, unchecked: list[str]) -> Iterator[str]:
-    """Each difference, the gravest first. What could not be checked is added to `unchecked`."""
-    return _postgresql(source, unchecked) if source.location.url else _sqlite(source)
+def structure_faults(source: Source, omissions: list[Omission]) -> Iterator[str]:
+    """Each difference, the gravest first. What could not be checked is added to `omissions`."""
+    return _postgresql(source, omissions) if source.location.url else _sqlite(source)
 
 
 def _columns(table: Table, on_sqlite: bool) -> list[tuple[str, str]]:
@@ -50,13 +51,13 @@ def _guard_faults(names: list[str]) -> Iterator[str]:
         yield f"the triggers that keep the record append-only have been changed: {min(names)}{others}"
 
 
-def _postgresql(source: Source, unchecked: list[str]) -> Iterator[str]:
+def _postgresql(source: Source, omissions: list[Omission]) -> Iterator[str]:
     try:
         yield from _postgresql_views(source)
     except DamagedRecordError:
         yield "the views cannot be made from the tables as they now are"
     except RecordError:
-        unchecked.append("the views' definitions, which needs leave to make temporary views on the server")
+        omissions.append(Omission("views"))
     columns = """SELECT attname::text, upper(format_type(atttypid, NULL)) FROM pg_attribute
         WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped AND attcollation IN (0, 100)
         ORDER BY attnum"""

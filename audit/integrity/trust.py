@@ -30,7 +30,7 @@ class Trust:
     checkpoints: list[Checkpoint] = field(default_factory=list)
     trusted: set[Checkpoint] = field(default_factory=set)
     faults: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
+    strangers: list[str] = field(default_factory=list)  # Other keys that checkpoints name.
 
 
 def load_trust(
@@ -62,10 +62,7 @@ def load_trust(
         else:
             strangers.add(checkpoint.key)
         trust.checkpoints.append(checkpoint)
-    trust.unchecked += [
-        f"who signed the checkpoints: they name the key {name}, which is not yours; give it with --key"
-        for name in sorted(strangers)
-    ]
+    trust.strangers = sorted(strangers)
     return trust
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from audit.read.incident import Incident
 from audit.read.playback import Playback
 from audit.read.record import Record
 from safecore import MICRO, MILLI, OUTDOORS
@@ -83,10 +84,12 @@ class ExitLoad:
     time_to_pass_s: float  # For `people`, at that capacity.
 
 
-def exit_loads(record: Record, at_s: float | None = None) -> list[ExitLoad]:
+def exit_loads(runs: Record | Incident, at_s: float | None = None) -> list[ExitLoad]:
+    incident = runs if isinstance(runs, Incident) else Incident([runs])
+    record, _ = incident.record_at(at_s)
     last: dict[str, tuple[str | None, bool]] = {}
     ever: set[tuple[str | None, str]] = set()
-    for decision in record.decisions():
+    for _, decision in incident.gather(Record.decisions):
         if at_s is not None and decision.time_s > at_s:
             break
         last[decision.occupant] = (decision.exit, decision.tracked)

@@ -10,10 +10,22 @@ from typing import Final
 
 from audit.read.record import Record
 from audit.read.rows import DecisionRow, RescueRow
-from audit.read.wording import CONDITION, advice_text, count_text, names_text, reading_text, rescue_text
+from audit.read.wording import (
+    CONDITION,
+    When,
+    advice_text,
+    count_text,
+    detection_text,
+    names_text,
+    reading_text,
+    rescue_text,
+    threat_text,
+)
 from safecore.model.outcome import HAZARD_KINDS
 
 _MOST_LISTED: Final = 12
+_HEALTHS: Final = {"ok": "is working", "unheard": "has never been heard"}
+_ALWAYS_NOTED: Final = ("gap", "resumed", "outage", "unplaced")
 _STATES: Final = {  # When each ends, and when it begins.
     "warning": ("is no longer in warning", "is in warning"),
     "unknown": ("has working sensors again", "is without working sensors"),
@@ -31,23 +43,25 @@ class Moment:
 
 
 def timeline(record: Record, occupant: str | None = None, everything: bool = False) -> Iterator[Moment]:
-    """Hazards, changed advice, rescue notices, actions, sensor failures and gaps, in order of time.
+    """Detections, hazards, changed advice, rescue notices, actions, failures and gaps, in order of time.
 
-    Unless `everything` is asked for, warnings and confirmations are left out, and where one cycle has
-    many lines of one kind they are summed up.
+    Unless `everything` is asked for, warnings, threats and confirmations are left out, and where one
+    cycle has many lines of one kind they are summed up.
     """
     decisions = (d for d in record.decisions(occupant) if everything or d.changed or d.reason == "alarm")
     streams = (
+        _notes(record, everything),
         _actions(record),
         _summed(_health(record), everything),
+        _summed(_detections(record), everything),
         _changes(record, everything),
+        _threats(record) if everything else (),
         _decisions(decisions, everything),
-        _rescues(record.rescues(occupant), everything),
+        _rescues(record.rescues(occupant), everything, record.clock.text),
         (
             Moment(f.time_s, "fault", None, f"the gate refused: {f.fault}", f.decision)
             for f in record.faults()
         ),
-        _notes(record, everything),
     )
     return merge(*streams, key=attrgetter("time_s"))
 
@@ -61,8 +75,20 @@ def _actions(record: Record) -> Iterator[Moment]:
 
 def _health(record: Record) -> Iterator[Moment]:
     for change in record.health():
-        state = "working again" if change.health == "ok" else change.health
-        yield Moment(change.time_s, "sensor", change.sensor, f"{change.sensor} is {state}")
+        state = _HEALTHS.get(change.health, f"is {change.health}")
+        yield Moment(change.time_s, "sensor", change.sensor, f"{change.sensor} {state}")
+
+
+def _detections(record: Record) -> Iterator[Moment]:
+    for row in record.detections():
+        text = detection_text(row, record.label, record.clock.text)
+        yield Moment(row.time_s, "detection", row.sensor, text.removesuffix("."))
+
+
+def _threats(record: Record) -> Iterator[Moment]:
+    for row in record.threats():
+        text = threat_text(row, record.label, record.clock.text)
+        yield Moment(row.time_s, "threat", row.space, text.removesuffix("."))
 
 
 def _summed(moments: Iterable[Moment], everything: bool) -> Iterator[Moment]:
@@ -77,7 +103,7 @@ def _summed(moments: Iterable[Moment], everything: bool) -> Iterator[Moment]:
 def _changes(record: Record, everything: bool) -> Iterator[Moment]:
     for _, rows in groupby(record.changes(), attrgetter("time_s", "space", "kind")):
         change = next(rows)
-        place, reading = record.label(change.space), reading_text(change)
+        place, reading = record.label(change.space), reading_text(change, record.clock.text)
         if change.kind in HAZARD_KINDS:
             event = "hazard" if change.active else "clear"
             text = f"{place} {'closed by' if change.active else 'clear of'} {CONDITION[change.kind]}"
@@ -108,17 +134,18 @@ def _decisions(decisions: Iterable[DecisionRow], everything: bool) -> Iterator[M
                 yield Moment(time_s, event, None, f"no safe route for {len(found):,}: {who}{standby}")
 
 
-def _rescues(notices: Iterable[RescueRow], everything: bool) -> Iterator[Moment]:
+def _rescues(notices: Iterable[RescueRow], everything: bool, when: When) -> Iterator[Moment]:
     for time_s, group in groupby(notices, attrgetter("time_s")):
         found = list(group)
         if everything or len(found) <= _MOST_LISTED:
-            yield from (Moment(time_s, "rescue", n.occupant, rescue_text(n), n.decision) for n in found)
+            yield from (Moment(time_s, "rescue", n.occupant, rescue_text(n, when), n.decision) for n in found)
         else:
             where = names_text(sorted({notice.position for notice in found}))
             yield Moment(time_s, "rescue", None, f"{count_text(len(found), 'rescue notice')}, for {where}")
 
 
 def _notes(record: Record, everything: bool) -> Iterator[Moment]:
-    for note in record.notes():
-        if note.time_s is not None and (everything or note.kind in ("gap", "resumed")):
+    # An outage is noted when it ends, under the time at which it began.
+    for note in sorted(record.notes(), key=lambda note: note.time_s or 0):
+        if note.time_s is not None and (everything or note.kind in _ALWAYS_NOTED):
             yield Moment(note.time_s, note.kind, None, note.detail)

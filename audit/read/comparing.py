@@ -1,4 +1,4 @@
-"""What another policy would have decided on a run's recorded inputs."""
+"""What another policy, or another state of the detectors, would have decided on a run's recorded inputs."""
 
 import math
 from collections import defaultdict
@@ -13,8 +13,10 @@ from audit.format.inputs import SensorRegister
 from audit.format.stored import StoredSensor
 from audit.read.record import Record
 from audit.read.rows import Names
+from audit.read.supposing import SupposedInputs, Supposition
 from buildings.progress import Progress, quiet
 from safecore import Observation, Outcome, Policy, cycle_at, start, step
+from safecore.model import parameters
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +31,7 @@ class HazardDifference:
 
 @dataclass(frozen=True, slots=True)
 class AdviceDifference:
-    """From this time the two policies advise differently. An empty route is "no route"."""
+    """From this time the two advise differently. An empty route is "no route"."""
 
     time_s: float
     occupant: str
@@ -37,6 +39,7 @@ class AdviceDifference:
     recorded_exit: str | None
     other_route: Names
     other_exit: str | None
+    recorded_decision: int  # The one that stood then.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,10 @@ class Comparison:
     hazards: tuple[HazardDifference, ...]
     advice: tuple[AdviceDifference, ...]
     gaps: int  # The readings lost in these are missing from the other policy's run.
+    recorded_alarm_s: float | None  # When standby first ended.
+    other_alarm_s: float | None
+    # The run is from another method, so "recorded" is what this release decides on the recorded inputs.
+    recomputed: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +66,7 @@ class _Advice:
     position: str
     route: Names
     links: Names
+    decision: int
 
     def onward(self, position: str) -> tuple[Names, Names]:
         if position not in self.route:
@@ -67,29 +75,75 @@ class _Advice:
         return rest, self.links[len(self.links) + 1 - len(rest) :]
 
 
-def compare_policy(record: Record, policy: Policy, progress: Progress | None = None) -> Comparison:
-    times: defaultdict[tuple[str, str], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-    for spell in record.hazards():
-        times[spell.space, spell.kind][0].extend(t for t in (spell.time_s, spell.cleared_s) if t is not None)
+class _Side:
+    """What was, or would have been, sensed and advised. It fills as its advice is read."""
 
-    def others() -> Iterator[_Advice]:
-        for outcome in _outcomes(record, policy, progress or quiet):
+    def __init__(self, number: int) -> None:
+        self._number = number
+        self.hazards_s: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
+        self.alarm_s: float | None = None
+
+    def recorded(self, record: Record) -> Iterator[_Advice]:
+        for spell in record.hazards():
+            self.hazards_s[spell.space, spell.kind] += [
+                t for t in (spell.time_s, spell.cleared_s) if t is not None
+            ]
+        for d in record.decisions():
+            yield self._advice(d.time_s, d.standby, d.occupant, d.position, d.route, d.links, d.id)
+
+    def computed(self, outcomes: Iterator[Outcome]) -> Iterator[_Advice]:
+        for outcome in outcomes:
             now = outcome.time_ms / 1000
             for change in outcome.changes:
                 if change.is_hazard:
-                    times[change.place, change.kind][1].append(now)
-            for plan in (decision.plan for decision in outcome.decisions):
-                yield _Advice(now, 1, plan.occupant.id, plan.position, plan.route, plan.links)
+                    self.hazards_s[change.place, change.kind].append(now)
+            for d in outcome.decisions:
+                plan = d.plan
+                yield self._advice(
+                    now, d.standby, plan.occupant.id, plan.position, plan.route, plan.links, d.id
+                )
 
-    recorded = (_Advice(d.time_s, 0, d.occupant, d.position, d.route, d.links) for d in record.decisions())
-    advice = tuple(_differences(merge(recorded, others(), key=attrgetter("time_s"))))
-    hazards = tuple(
-        HazardDifference(*key, tuple(old), tuple(new))
-        for key, (old, new) in sorted(times.items(), key=lambda item: min(item[1][0] + item[1][1]))
-        if old != new
+    def _advice(self, time_s: float, standby: bool, *about: Any) -> _Advice:
+        if not standby and self.alarm_s is None:
+            self.alarm_s = time_s
+        return _Advice(time_s, self._number, *about)
+
+
+def compare_policy(record: Record, policy: Policy, progress: Progress | None = None) -> Comparison:
+    return what_if(record, Supposition(), policy, progress)
+
+
+def what_if(
+    record: Record, supposition: Supposition, policy: Policy | None = None, progress: Progress | None = None
+) -> Comparison:
+    """Decide again with a detector working or not isolated, or under another policy, or both."""
+    policy, progress = policy or record.policy, progress or quiet
+    inputs = SupposedInputs(record, supposition, policy.period_ms)
+    old, new = _Side(0), _Side(1)
+    recomputed = record.run.method != parameters.METHOD
+    if recomputed:
+        unchanged = SupposedInputs(record, Supposition(), record.policy.period_ms)
+        before = old.computed(_outcomes(record, record.policy, unchanged, quiet))
+    else:
+        before = old.recorded(record)
+    after = new.computed(_outcomes(record, policy, inputs, progress))
+    advice = tuple(_differences(merge(before, after, key=attrgetter("time_s"))))
+    hazards = [
+        HazardDifference(*key, tuple(old.hazards_s[key]), tuple(new.hazards_s[key]))
+        for key in sorted({*old.hazards_s, *new.hazards_s})
+        if old.hazards_s[key] != new.hazards_s[key]
+    ]
+    return Comparison(
+        run=record.run.run,
+        recorded_policy=record.policy.name,
+        other_policy=policy.name,
+        hazards=tuple(sorted(hazards, key=lambda hazard: min(hazard.recorded_s + hazard.other_s))),
+        advice=advice,
+        gaps=sum(1 for _ in record.notes("gap")),
+        recorded_alarm_s=old.alarm_s,
+        other_alarm_s=new.alarm_s,
+        recomputed=recomputed,
     )
-    gaps = sum(1 for _ in record.notes("gap"))
-    return Comparison(record.run.run, record.policy.name, policy.name, hazards, advice, gaps)
 
 
 def _differences(issued: Iterator[_Advice]) -> Iterator[AdviceDifference]:
@@ -105,22 +159,25 @@ def _differences(issued: Iterator[_Advice]) -> Iterator[AdviceDifference]:
                 old, new = pair = [side[occupant].onward(position) for side in standing]
                 if old != new and (old[0] or new[0]) and told.get(occupant) != pair:
                     exits = [links[-1] if route else None for route, links in pair]
-                    yield AdviceDifference(time_s, occupant, old[0], exits[0], new[0], exits[1])
+                    stood = standing[0][occupant].decision
+                    yield AdviceDifference(time_s, occupant, old[0], exits[0], new[0], exits[1], stood)
                 told[occupant] = pair
 
 
-def _outcomes(record: Record, policy: Policy, progress: Progress) -> Iterator[Outcome]:
-    """The other policy's own timers add cycles, up to the end of the recorded run."""
+def _outcomes(
+    record: Record, policy: Policy, inputs: SupposedInputs, progress: Progress
+) -> Iterator[Outcome]:
+    """Timers that the recorded run did not have add cycles, up to its end."""
     state = start(record.site, policy)
-    due = None
+    next_ms = None
     for observation in _observations(record, policy, progress):
-        while due is not None and due < observation.time_ms:
-            state, outcome = step(state, Observation(due))
-            due = outcome.next_ms
+        now = None
+        while now != observation.time_ms:
+            now = min(at for at in (observation.time_ms, next_ms, inputs.due_ms) if at is not None)
+            given = observation if now == observation.time_ms else Observation(now)
+            state, outcome = step(state, inputs.rewrite(given))
+            next_ms = outcome.next_ms
             yield outcome
-        state, outcome = step(state, observation)
-        due = outcome.next_ms
-        yield outcome
 
 
 def _observations(record: Record, policy: Policy, progress: Progress) -> Iterator[Observation]:

@@ -1,14 +1,17 @@
 """A read-only, typed view of one run."""
 
+import sys
 from collections.abc import Callable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
+from datetime import datetime
 from functools import cache, cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Final, Self, TypeVar
 
 import orjson
 
+import buildings
 from audit.database import Db
-from audit.errors import DamagedRecordError, NoRecordError
+from audit.errors import DamagedRecordError
 from audit.format.entry import Entry
 from audit.format.inputs import SensorRegister
 from audit.format.stored import StoredSensor
@@ -33,22 +36,27 @@ from audit.read.rows import (
     ThreatRow,
     ThresholdRow,
 )
+from audit.read.runs import choose_run
+from audit.read.runs import runs_in as runs_in
 from audit.read.source import Source
-from buildings import building_from_document, policy_from_document
+from audit.read.times import RunClock, site_zone, zone_named
 from buildings.names import suggest
 from safecore import Building, InputError, Policy, Sensor, Site, compile_site
 
 T = TypeVar("T")
 
+_DECISIONS_AT_ONCE: Final = 250  # Each may name thousands of places.
+
 
 def _names(text: str | None) -> Names:
-    return tuple(orjson.loads(text)) if text else ()
+    # Interned, since readers keep many ways that name the same places.
+    return tuple(map(sys.intern, orjson.loads(text))) if text and text != "[]" else ()
 
 
 @cache
 def _layout(kind: Any) -> tuple[str, list[tuple[int, Callable[[Any], Any]]]]:
     """The columns that fill a row type, and how to convert those that need it."""
-    converters: dict[object, Callable[[Any], Any]] = {bool: bool, Names: _names, dict[str, str]: orjson.loads}
+    converters: dict[object, Callable[[Any], Any]] = {bool: bool, Names: _names}
     converted = [(at, converters[f.type]) for at, f in enumerate(fields(kind)) if f.type in converters]
     return ", ".join(field.name for field in fields(kind)), converted
 
@@ -71,47 +79,41 @@ def select(source: Source, kind: type[T], rest: str, *parameters: object) -> lis
     return found
 
 
-def runs_in(source: Source) -> list[RunRow]:
-    return select(source, RunRow, "runs ORDER BY started, run")
+def open_record(db: Db, run: str | int | None = None, zone: str | None = None) -> "Record":
+    """Open a run: by its id, the start of its id, or its number from 1; by default the latest.
 
-
-def list_runs(db: Db) -> list[RunRow]:
-    """Every run of a record, oldest first."""
-    with Source(db) as source:
-        return runs_in(source)
-
-
-def open_record(db: Db, run: str | int | None = None) -> "Record":
-    """Open a run: by its id, the start of its id, or its number from 1; by default the latest."""
+    Sentences give times in the site's own zone, unless `zone` names another.
+    """
     source = Source(db)
     try:
-        return Record(source, _choose(runs_in(source), run, source.location.name))
+        return Record(source, choose_run(source, run), zone)
     except BaseException:
         source.close()
         raise
 
 
-def _choose(runs: list[RunRow], wanted: str | int | None, name: str) -> RunRow:
-    if not runs:
-        raise NoRecordError(f"{name} holds no run")
-    if wanted is None:
-        return runs[-1]
-    wanted = str(wanted)
-    found = [run for at, run in enumerate(runs, 1) if run.run.startswith(wanted) or wanted == str(at)]
-    if len(found) != 1:
-        known = ", ".join(run.run for run in (found or runs)[-10:])
-        problem = f"{len(found)} runs that begin with" if found else "no run"
-        raise InputError(f"{name} has {problem} {wanted!r}; the latest are {known}")
-    return found[0]
-
-
 class Record:
     """One run as it stood when opened. What can be long comes as an iterator, in order of time."""
 
-    def __init__(self, source: Source, run: RunRow) -> None:
+    def __init__(self, source: Source, run: RunRow, zone: str | None = None) -> None:
         self.source = source
         self.run = run
         self._labels: dict[str, str] = {}
+        self._zone = zone_named(zone) if zone else None
+
+    @cached_property
+    def first_s(self) -> float:
+        """The time of the first cycle."""
+        ((time_ms,),) = self.source.rows("SELECT MIN(time_ms) FROM sc_cycles WHERE run = ?", self.run.run)
+        return time_ms / 1000 if isinstance(time_ms, int) else 0
+
+    @cached_property
+    def clock(self) -> RunClock:
+        run = self.run
+        origin = datetime.fromisoformat(run.origin) if run.origin else None
+        zone = self._zone or site_zone(origin, run.zone)
+        last_s = self.first_s if run.last_time_s is None else run.last_time_s
+        return RunClock(origin, zone, self.first_s, last_s, counts_seconds=run.kind != "live")
 
     def _document(self, name: str) -> Any:
         query = "SELECT document FROM sc_documents WHERE run = ? AND cycle = 0 AND name = ?"
@@ -122,7 +124,7 @@ class Record:
 
     @cached_property
     def building(self) -> Building:
-        return building_from_document(self._document("building"))
+        return buildings.building_from_document(self._document("building"))
 
     @cached_property
     def site(self) -> Site:
@@ -130,7 +132,7 @@ class Record:
 
     @cached_property
     def policy(self) -> Policy:
-        return policy_from_document(self._document("policy"))
+        return buildings.policy_from_document(self._document("policy"))
 
     @cached_property
     def sensors(self) -> tuple[Sensor, ...]:
@@ -199,10 +201,10 @@ class Record:
         """Each threat as it began, was revised or was withdrawn."""
         return self._stream(ThreatRow, "threats", space=space)
 
-    def threats_at(self, time_s: float) -> list[ThreatRow]:
-        """The threats in force at a time, the soonest first."""
-        rest = "threats WHERE run = ? AND cycle <= ? AND active = 1 AND (until_s IS NULL OR until_s > ?)"
-        span = (self.run.run, self.cycle_at(time_s), time_s)
+    def threats_at(self, time_s: float, with_withdrawn: bool = False) -> list[ThreatRow]:
+        """The latest row of each threat in force at a time, the soonest first."""
+        rest = "threats WHERE run = ? AND cycle <= ? AND active >= ? AND COALESCE(until_s, 1e300) > ?"
+        span = (self.run.run, self.cycle_at(time_s), int(not with_withdrawn), time_s)
         return select(self.source, ThreatRow, f"{rest} ORDER BY lost_s, space", *span)
 
     def health(self) -> list[HealthRow]:
@@ -214,9 +216,18 @@ class Record:
     def decisions(self, occupant: str | None = None, first: int = 0) -> Iterator[DecisionRow]:
         """The decisions from the cycle `first` on."""
         if occupant is None:
-            return self._stream(DecisionRow, "decisions", "cycle, seq", first)
+            return (decision for page in self._decision_pages(first) for decision in page)
         span = (first, self.run.last_cycle)
         return iter(self._between(DecisionRow, "decisions", span, "cycle", {"occupant": occupant}))
+
+    def _decision_pages(self, first: int) -> Iterator[list[DecisionRow]]:
+        rest = "decisions WHERE run = ? AND (cycle, seq) > (?, ?) AND cycle <= ? ORDER BY cycle, seq LIMIT ?"
+        run, after = self.run, (first, -1)
+        while page := select(
+            self.source, DecisionRow, rest, run.run, *after, run.last_cycle, _DECISIONS_AT_ONCE
+        ):
+            yield page
+            after = (page[-1].cycle, page[-1].seq)
 
     def decision(self, decision_id: int) -> DecisionRow:
         rest = "decisions WHERE id = ? AND run = ?"
@@ -250,7 +261,12 @@ class Record:
 
     def all_candidates(self) -> Iterator[CandidateRow]:
         """Those of every decision, in order."""
-        return self._stream(CandidateRow, "candidates", "cycle, decision, rank")
+        run, after = self.run, 0
+        query = "SELECT id FROM sc_decisions WHERE id > ? AND run = ? AND cycle <= ? ORDER BY id LIMIT ?"
+        rest = "candidates WHERE decision > ? AND decision <= ? AND run = ? ORDER BY decision, rank"
+        while ids := self.source.rows(query, after, run.run, run.last_cycle, _DECISIONS_AT_ONCE):
+            yield from select(self.source, CandidateRow, rest, after, ids[-1][0], run.run)
+            after = ids[-1][0]
 
     def evidence(self, decision_id: int) -> list[EvidenceRow]:
         rest = "evidence WHERE decision = ? AND run = ? ORDER BY since_s, space, kind, reading_time_s, sensor"
@@ -268,7 +284,20 @@ class Record:
 
     def notes(self, kind: str | None = None) -> Iterator[NoteRow]:
         """Messages that were not used as sent, recording gaps, and restarts."""
-        return self._stream(NoteRow, "notes", kind=kind)
+        if kind is None:
+            return self._stream(NoteRow, "notes")
+        return iter(self._all(NoteRow, "notes", kind=kind))
+
+    def outages(self) -> list[NoteRow]:
+        """Each time that a live service was down or could hear nothing."""
+        if self.run.format > 1:
+            return list(self.notes("outage"))
+        # Format 1 noted only that it had started again, after its last cycle.
+        query = "SELECT MIN(time_ms) FROM sc_cycles WHERE run = ? AND cycle > ? AND kind = 'step'"
+        notes = (
+            (note, self.source.rows(query, self.run.run, note.cycle)[0][0]) for note in self.notes("resumed")
+        )
+        return [replace(note, until_s=back_ms / 1000) for note, back_ms in notes if back_ms is not None]
 
     def entries(self, first: int = 0) -> Iterator[Entry]:
         return self.source.entries(self.run.run, first, self.run.last_cycle)

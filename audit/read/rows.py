@@ -30,6 +30,7 @@ class RunRow:
     format: int  # How its rows are stored and hashed.
     method: int  # Which version of the core decided.
     zone: str | None  # The time zone of the site, where it was known.
+    damaged: bool = False  # Its own row is missing or unreadable, so the fields above are stand-ins.
 
 
 @dataclass(frozen=True, slots=True)
@@ -215,6 +216,7 @@ class DecisionRow:
     crossed: Names  # The parts of the hazard that they were caught in, on the way out of it.
     threatened: Names
     instruction: str | None  # The words, as issued. Format 1 had none.
+    seq: int
 
 
 @dataclass(frozen=True, slots=True)
