@@ -17,7 +17,7 @@ _FACTS: Final = ("fact", "value")
 
 
 def rows_of(incident: Incident, found: Iterable[tuple[Record, Any]]) -> tuple[list[Any], list[str]]:
-    """Rows and their extra columns. Across restarts each names its run, since decisions count from 1 in each."""
+    """Rows, and their extra columns: across restarts, the run that a decision's number belongs to."""
     if len(incident.records) == 1:
         return [row for _, row in found], []
     return [{**cells_of(row), "run": record.run.run} for record, row in found], ["run"]
@@ -45,13 +45,14 @@ def timeline(incident: Incident, form: Format, occupant: str | None, everything:
 
 def _first_alarm(incident: Incident, form: Format) -> None:
     found = questions.incident_alarms(incident)
-    first, *later = [shifted(alarm, incident.shift_s(record)) for record, alarm in found] or [None]
+    alarms = [shifted(alarm, incident.shift_s(record)) for record, alarm in found]
+    first = alarms[0] if alarms else None
     facts: dict[str, object] = {}
     if first:
         facts = asdict(first.hazard or first.detection or first.isolated[0])
         facts |= {name: getattr(first, name) for name in ("first_instruction_s", "delay_s", "already_routed")}
         facts["sensed_local"] = form.clock.iso(first.sensed_s)
-    value = {**cells_of(first), "later": later} if first else None
+    value = {**cells_of(first), "later": alarms[1:]} if first else None
     form.give(value, (_FACTS, facts.items()), lambda: out.say_alarms(found))
 
 

@@ -112,8 +112,8 @@ def say_comparison(answer: "Comparison", supposed: list[str], clock: RunClock) -
             )
         )
         one_line(
-            f"The first decision to differ is at {clock.text(first.time_s)}: {first.occupant} would have been "
-            f"issued {other}. Decision {first.recorded_decision} gave {recorded}."
+            f"The first decision to differ is at {clock.text(first.time_s)}: {first.occupant} would have "
+            f"been issued {other}. Decision {first.recorded_decision} gave {recorded}."
         )
     for rows, if_none, heading in (
         (

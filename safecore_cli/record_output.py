@@ -1,6 +1,6 @@
 """The answers of `safecore audit`, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -31,13 +31,12 @@ def open_runs(db: str, run: str | None, zone: str | None, alone: bool = False) -
         warn(f"This is about {latest}, the latest of {count:,} runs. Choose another with --run.")
     for record in records:
         if record.run.damaged:
-            warn(
-                f"The row of run {record.run.run} is damaged; run `safecore audit verify` before you rely on this."
-            )
+            warn(f"The row of run {record.run.run} is damaged; run `safecore audit verify`.")
     return incident
 
 
-def say_timeline(moments: Sequence["Moment"], clock: RunClock) -> None:
+def say_timeline(found: Iterable["Moment"], clock: RunClock | None = None) -> None:
+    moments, clock = list(found), clock or RunClock()
     times = {moment.time_s: clock.text(moment.time_s) for moment in moments}
     width = max(map(len, times.values()), default=0)
     for moment in moments:
@@ -79,9 +78,8 @@ def say_exit_changes(changes: Sequence["ExitChange"], clock: RunClock) -> None:
         for change in together:
             alike.setdefault((change.old_exit, change.new_exit, change.text), []).append(change.occupant)
         for (old, new, text), who in alike.items():
-            one_line(
-                f"{clock.text(time_s)}: {names_text(who, 4)}, from {old or 'no route'} to {new or 'no route'}."
-            )
+            change = f"from {old or 'no route'} to {new or 'no route'}"
+            one_line(f"{clock.text(time_s)}: {names_text(who, 4)}, {change}.")
             one_line(f"    {text}")
 
 
@@ -91,19 +89,14 @@ def say_panel(answer: "PanelComparison", clock: RunClock, everything: bool) -> N
         say("No event is in both, so the clocks' offset is not known. Check the map and the run.")
     else:
         side = f"{time_text(abs(answer.offset_s))} {'behind' if answer.offset_s < 0 else 'ahead of'}"
-        support = count_text(both, "event")
-        say(
-            f"The panel's clock is {side} the record's, by {support} in both to within {time_text(answer.within_s)}."
-        )
+        support = f"{count_text(both, 'event')} in both, to within {time_text(answer.within_s)}"
+        say(f"The panel's clock is {side} the record's, going by {support}.")
         if both == 1:
-            say(
-                "One event cannot confirm an offset: any two of a kind would match. Give --offset if you know it."
-            )
+            say("One event cannot confirm an offset, as any two alike match. Give --offset if you know it.")
     if not answer.dated:
         say("One of the two has no dates, so their elapsed seconds were compared.")
-    say(
-        f"Only the panel has {answer.count('panel only'):,}, and only the record {answer.count('record only'):,}."
-    )
+    theirs, ours = answer.count("panel only"), answer.count("record only")
+    say(f"{count_text(theirs, 'event')} only in the panel's log, and {ours:,} only in the record.")
     if lines := [line for line in answer.lines if everything or line.found_in != "both"]:
         say()
         say_rows(lines, clock=clock)

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.audit.incident import record_incident
@@ -8,6 +10,20 @@ from tests.audit.postgres import postgres_server, postgres_url  # noqa: F401
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("SAFECORE_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def machine_zone():
+    """Sets the machine's time zone, which is UTC to begin with."""
+    with pytest.MonkeyPatch.context() as patch:
+
+        def set_to(name):
+            patch.setenv("TZ", name)
+            time.tzset()
+
+        set_to("UTC")
+        yield set_to
+    time.tzset()
 
 
 @pytest.fixture

@@ -1,22 +1,16 @@
 """A small fire of our own making, and plain SQL on its record.
 
-`python -m tests.audit.incident FOLDER` writes the fixture of format 1.
-
-    store -- kitchen -- office -- hall -- lounge
-                |                  |
-              back               front
+store -- kitchen -- office -- hall -- lounge
+            |                  |
+          back               front
 """
 
-import os
 import sqlite3
-import sys
-import tempfile
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 
-from audit import About, Journal, Note, Signer, Store, export
+from audit import About, Journal, Note, Signer, Store
 from buildings import make_reading, make_sensor
 from safecore import PAPER_POLICY, Action, Building, Link, Observation, Occupant, Position, Space, Thresholds
 
@@ -66,7 +60,7 @@ OBSERVATIONS = (
         *(read(SMOKE, 0, 1), read(HEAT, 0, 68), read(STOVE, 0, 20)),
         *(seen("ann", "office", 0), seen("bob", "lounge", 0), seen("cy", "hall", 0), seen("di", "office", 0)),
     ),
-    at(10, read(SMOKE, 7, 30), read(SMOKE, 9, 35)),  # Cy is overtaken and Bob is cut off.
+    at(10, read(SMOKE, 7, 30), read(SMOKE, 9, 32)),  # Cy is overtaken and Bob is cut off.
     at(15, seen("cy", "outdoors", 14), seen("di", "hall", 13)),  # Di walks into the smoke.
     at(20, read(STOVE, 18, "NaN"), seen("ann", "kitchen", 19), seen("di", "outdoors", 20)),
     at(25, read(HEAT, 24, 212), Action(23_000, "isolate", "TC2", "Warden", "loose wire")),
@@ -116,11 +110,3 @@ def tamper(db, *statements):
     return sql(
         db, "PRAGMA synchronous = OFF", "BEGIN", *drops, *statements, *(t for _, t in triggers), "COMMIT"
     )
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(SAFECORE_HOME=scratch, LOGNAME="fixture")  # The private key is thrown away.
-        record_incident(Path(scratch, "made.db"))
-        os.chdir(sys.argv[1])
-        export(Path(scratch, "made.db"), Path("format-1.db"))

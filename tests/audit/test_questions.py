@@ -120,7 +120,10 @@ def test_why_names_the_route_that_the_hazard_ruled_out_and_the_reading_that_did_
     text = "\n".join(questions.why(record, "ann", 12).sentences())
     assert "issued for ann in office: office > kitchen > outdoors, by exit back" in text
     assert "would have been issued office > hall > outdoors, by exit front" in text
-    assert "smoke in hall (Entrance hall): SD1 read 30 %/m at 7 s, against a threshold of 16.5 %/m" in text
+    assert (
+        "smoke in hall (Entrance hall): SD1 read 30 %/m at 14:00:07 (7 s), against a threshold of 16.5 %/m"
+        in text
+    )
     assert "store" not in text
 
 
@@ -129,14 +132,14 @@ def test_why_does_not_look_past_the_time_asked_about(record):
     assert questions.why(record, "bob", 10).rescue is None
     assert questions.why(record, "bob", 15).rescue.access_point == "front"
     assert "ended their guidance" in questions.why(record, "cy", 15).caveats[0]
-    assert "ends at 90 s" in questions.why(record, "bob", 1e300).caveats[0]
+    assert "ends at 14:01:30 (90 s)" in questions.why(record, "bob", 1e300).caveats[0]
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"occupant": "anne"}, "did you mean 'ann'"),
-        ({"occupant": "ann", "at_s": -1}, "first decision is at 0 s"),
+        ({"occupant": "ann", "at_s": -1}, "first decision is at 14:00:00"),
         ({"decision_id": 10**30}, "no decision"),
         ({}, "either an occupant or a decision"),
     ],
@@ -223,7 +226,7 @@ def test_exit_loads_count_each_person_once(record):
 def test_outage_says_what_was_assumed_and_who_isolated_the_sensor(record):
     faulty, isolated = questions.sensor_outages(record)
     assert (faulty.health, faulty.time_s, faulty.until_s, isolated.operator) == ("faulty", 20, 25, "Warden")
-    assert faulty.assumed == "kitchen was unknown from 20 s on"
+    assert faulty.assumed == "kitchen was unknown from 14:00:20 (20 s) on"
 
 
 def test_provenance_flags_raised_thresholds_and_refused_actions(record):
@@ -238,7 +241,7 @@ def test_time_may_be_a_date_but_never_an_ambiguous_one(record):
     assert [questions.parse_time(record, text) for text in ("75", "75 s", "2025-03-01T15:01:15+01:00")] == [
         75
     ] * 3
-    for text in ("2025-03-01T14:01:15", "nan", "1:15"):
+    for text in ("nan", "1:15"):
         with pytest.raises(InputError):
             questions.parse_time(record, text)
 

@@ -23,7 +23,7 @@ from audit import (
     verify,
 )
 from audit.format.schema import latest_format
-from safecore import DEFAULT_POLICY, Building, InputError, Link, Observation, Reading, Space, start, step
+from safecore import DEFAULT_POLICY, Building, InputError, Link, Observation, Reading, Space
 from tests.audit.incident import (
     BUILDING,
     HEAT,
@@ -145,10 +145,10 @@ def test_skipping_idle_cycles_gives_the_same_events_as_stepping_through_them(fil
     with Recorder(file, BUILDING) as recorder:
         outcomes = recorder.play(Schedule(DEFAULT_POLICY, readings, people))
         skipped = [event for outcome in outcomes for event in events(outcome, everything=True)]
-    state, stepped = start(BUILDING), []
+    journal, stepped = Journal(BUILDING, DEFAULT_POLICY), []
     for now in range(5, 405, 5):
         due = [item for item in (*readings, *people) if now - 5 < item.time_ms / 1000 <= now]
-        state, outcome = step(state, at(now, *due))
+        outcome, _ = journal.step(at(now, *due))
         stepped += events(outcome, everything=True)
     assert skipped == stepped
 

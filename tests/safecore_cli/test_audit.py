@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from audit import Recorder
 from safecore import Building, InputError, Link, Space
 from safecore_cli.main import app
+from tests.audit.conftest import machine_zone  # noqa: F401
 from tests.audit.incident import at, record_incident, seen, tamper
 
 ANSWERS = {
@@ -18,10 +19,11 @@ ANSWERS = {
     "why --occupant ann --at 2025-03-01T14:00:12Z": "ruled out by smoke in hall",
     "why --decision 1": "by exit front had a higher risk",
     "timeline --occupant bob": "RESCUE    bob",
-    "first-alarm": "issued at 10 s, 3 s later",
+    "first-alarm": "(10 s), 3 s after the first reading",
     "routes": "None led into a known hazard",
     "exposure": "overtaken",
     "closures": "front",
+    "changes": "from front to back.\n    hall (Entrance hall), on the old way, was closed by smoke: SD1",
     "cut-off": "lounge",
     "exits --at 10": "46.8",
     "sensors": "loose wire",
