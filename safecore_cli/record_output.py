@@ -78,8 +78,8 @@ def say_exit_changes(changes: Sequence["ExitChange"], clock: RunClock) -> None:
         for change in together:
             alike.setdefault((change.old_exit, change.new_exit, change.text), []).append(change.occupant)
         for (old, new, text), who in alike.items():
-            change = f"from {old or 'no route'} to {new or 'no route'}"
-            one_line(f"{clock.text(time_s)}: {names_text(who, 4)}, {change}.")
+            exits = f"from {old or 'no route'} to {new or 'no route'}"
+            one_line(f"{clock.text(time_s)}: {names_text(who, 4)}, {exits}.")
             one_line(f"    {text}")
 
 

@@ -80,9 +80,12 @@ def _health(record: Record) -> Iterator[Moment]:
 
 
 def _detections(record: Record) -> Iterator[Moment]:
+    """Less those whose reading set a hazard at once, which has its own line."""
+    told = {(row.sensor, row.reading_time_s) for row in record.hazards()}
     for row in record.detections():
-        text = detection_text(row, record.label, record.clock.text)
-        yield Moment(row.time_s, "detection", row.sensor, text.removesuffix("."))
+        if (row.sensor, row.reading_time_s) not in told:
+            text = detection_text(row, record.label, record.clock.text)
+            yield Moment(row.time_s, "detection", row.sensor, text.removesuffix("."))
 
 
 def _threats(record: Record) -> Iterator[Moment]:

@@ -130,7 +130,7 @@ class Telling:
             was, until = earlier.decision, self._when(earlier.replaced_s)
             advice = f"been sent by exit {was.exit}" if was.exit else "had no route"
             yield f"Until {until} they had {advice} (decision {was.id})."
-            yield f"That changed for this reason. {earlier.change.text}"
+            yield f"Why it changed: {earlier.change.text}"
             named = earlier.change.condition
             for row in _first_of_each(earlier.closed)[:_MOST_LISTED]:
                 if not named or (row.space, row.kind) != (named.space, named.kind):

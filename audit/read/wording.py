@@ -66,7 +66,7 @@ def detection_text(row: DetectionRow, label: Label = str, when: When = time_text
     where, reading = names_text([label(space) for space in row.spaces], 4), reading_text(row, when)
     if row.isolated:
         return f"An isolated detector in {where} went into alarm, and was not acted on: {reading}."
-    return f"There was a detection in {where}: {reading}."
+    return f"{where} had a detection: {reading}."
 
 
 def threat_text(row: ThreatRow, label: Label = str, when: When = time_text, where: str = "") -> str:
