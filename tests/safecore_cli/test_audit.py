@@ -23,7 +23,7 @@ ANSWERS = {
     "routes": "None led into a known hazard",
     "exposure": "overtaken",
     "closures": "front",
-    "changes": "bob, from front to no route.\n    hall (Entrance hall), on the old way, was closed by smoke: SD1",
+    "changes": "front to no route.\n    hall (Entrance hall), on the old way, was closed by smoke",
     "cut-off": "lounge",
     "exits --at 10": "46.8",
     "sensors": "loose wire",
