@@ -12,7 +12,7 @@ from typing import TypeVar
 from safecore.guidance.briefing import Briefing, Proposal
 from safecore.guidance.guide import Memory, guide
 from safecore.guidance.rescue import Rescues
-from safecore.hazards.coverage import screen, thresholds_by_place
+from safecore.hazards.coverage import coverage_of, screen, thresholds_by_place
 from safecore.hazards.exclusion import world_of
 from safecore.hazards.fuse import fuse
 from safecore.hazards.fusion import Fused, Fusion, Setting
@@ -106,9 +106,8 @@ def step(state: State, observation: Observation) -> tuple[State, Outcome]:
     if state.time_ms is not None and now <= state.time_ms:
         raise InputError(f"the cycle at {now} ms does not come after the one at {state.time_ms} ms")
     due = state.time_ms is None or (state.next_ms is not None and cycle_at(now, policy) >= state.next_ms)
-    if not (
-        due or observation.readings or observation.positions or observation.actions or observation.sensors
-    ):
+    news = observation.readings or observation.positions or observation.actions or observation.sensors
+    if not (due or news):
         idle = Outcome(now, state.standby, state.next_ms, state.rescues.due_ms is not None)
         return replace(state, time_ms=now), idle
     positions, left_ms, moves = _place_people(state, observation)
@@ -141,9 +140,8 @@ def step(state: State, observation: Observation) -> tuple[State, Outcome]:
         )  # fmt: skip
 
     untrusted = partial(guide, state.guidance, briefing)
-    return checked(
-        "guidance", untrusted, lambda: guide_plainly(state.guidance, briefing, faults[-1]), conclude, faults
-    )
+    plain = partial(guide_plainly, state.guidance, briefing)
+    return checked("guidance", untrusted, lambda: plain(faults[-1]), conclude, faults)
 
 
 def checked(
@@ -169,17 +167,15 @@ def checked_world(graph: Graph, conditions: Conditions, faults: list[str]) -> Wo
 def _hazards(state: State, observation: Observation, faults: list[str]) -> tuple[Fused, Ledger, set[int]]:
     """The fusion's answer, the ledger that confirms it, and the zones whose advice is all checked again."""
     site, before = state.site, state.conditions
-    coverages, loud = screen(state.ledger.coverages, observation, site, state.policy, state.thresholds)
+    cover = partial(coverage_of, site=site, policy=state.policy, thresholds=state.thresholds)
+    coverages, loud = screen(state.ledger.coverages, observation, cover)
     ledger = enter(state.ledger, coverages, loud, observation, site)
 
     def check(fused: Fused) -> tuple[Fused, Ledger, set[int]]:
         after = fused.fusion.conditions
-        flips = {
-            (p, kind, p in after.of(kind)) for kind in HAZARD_KINDS for p in before.of(kind) ^ after.of(kind)
-        }
-        if flips != {
-            (change.place, change.kind, change.active) for change in fused.changes if change.is_hazard
-        }:
+        turned = {(place, kind) for kind in HAZARD_KINDS for place in before.of(kind) ^ after.of(kind)}
+        flips = {(place, kind, place in after.of(kind)) for place, kind in turned}
+        if flips != {(c.place, c.kind, c.active) for c in fused.changes if c.is_hazard}:
             raise GateError("the changes are not those of the conditions")
         held = {(place, kind, True) for (_, place, kind), hold in ledger.holds.items() if hold.raised}
         if not observation.actions and any(active for _, _, active in flips - held):
@@ -187,7 +183,7 @@ def _hazards(state: State, observation: Observation, faults: list[str]) -> tuple
         if fused.standby and (after.fire or after.smoke):
             raise GateError("there is fire or smoke on standby")
         everywhere = state.time_ms is None or fused.standby != state.standby
-        altered = set(range(len(site.graphs))) if everywhere else {site.zone_of(flip[0]) for flip in flips}
+        altered = set(range(len(site.graphs))) if everywhere else {site.zone_of(place) for place, _ in turned}
         return fused, confirm(ledger, after, state.policy.hold_ms), altered
 
     setting = Setting(site, state.policy, state.thresholds, coverages, observation.time_ms)
@@ -204,9 +200,8 @@ def _place_people(
         return state.positions, state.left_ms, {}
     positions, moves = dict(state.positions), {}
     # Long enough to recognise a position that arrives after its occupant is out, and no longer.
-    left_ms = {
-        name: ms for name, ms in state.left_ms.items() if ms >= observation.time_ms - REMEMBER_LEAVING_MS
-    }
+    forget_ms = observation.time_ms - REMEMBER_LEAVING_MS
+    left_ms = {name: time_ms for name, time_ms in state.left_ms.items() if time_ms >= forget_ms}
     for position in observation.positions:
         if position.space != OUTDOORS:
             state.site.locate(position.space)

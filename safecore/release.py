@@ -98,24 +98,30 @@ def _standing(
     zone = inspector.graph.zone
     standing = dict(briefing.advice[zone].standing)
     for name, new in people.items():
-        decision, position = standing.pop(name, None), briefing.positions.get(name)
+        old, position = standing.pop(name, None), briefing.positions.get(name)
         if position and (located := briefing.site.locate(position.space))[0] == zone:
-            decision = new or decision
+            decision = new or old
             if decision is None or decision.standby != briefing.standby:
                 raise GateError(f"{name!r} is left without advice")
             if not inspector.accepts(decision.plan, position.occupant, located[1]):
                 raise GateError(f"the gate refuses the route of {name!r}")
+            if new and not new.changed and not (old and _is_rest_of(new.plan, old.plan)):
+                raise GateError(f"the route of {name!r} is changed without saying so")
             standing[name] = decision
     return standing
 
 
+def _is_rest_of(new: Plan, old: Plan) -> bool:
+    """A decision that only confirms may never be shown, so it must ask for nothing new."""
+    ahead, whole = (plan.released.arcs if plan.released else () for plan in (new, old))
+    return (new.exit, new.refuge) == (old.exit, old.refuge) and whole[len(whole) - len(ahead) :] == ahead
+
+
 def signs_of(graph: Graph, arcs: tuple[int, ...], before: tuple[int, ...] = ()) -> list[Sign]:
     """The signs that differ from those before, by name."""
+    ids, link_ids, head = graph.ids, graph.link_ids, graph.head
     return [
-        Sign(
-            graph.ids[space],
-            *((graph.link_ids[arc], graph.ids[graph.head[arc]]) if arc >= 0 else (None, None)),
-        )
+        Sign(ids[space], link_ids[arc], ids[head[arc]]) if arc >= 0 else Sign(ids[space], None, None)
         for space, arc in enumerate(arcs)
         if space and (not before or arc != before[space])
     ]

@@ -13,9 +13,11 @@ from specs.results import (
 )
 from specs.runner import prove
 from specs.source import source_digest
+from specs.trusted import MOST_LINES, Trusted, trusted_code, trusted_lines
 
 __all__ = [
     "ASSUMPTIONS",
+    "MOST_LINES",
     "REQUIREMENTS",
     "Case",
     "Check",
@@ -27,8 +29,11 @@ __all__ = [
     "Proof",
     "Requirement",
     "Result",
+    "Trusted",
     "junit_xml",
     "load_proof",
     "prove",
     "source_digest",
+    "trusted_code",
+    "trusted_lines",
 ]

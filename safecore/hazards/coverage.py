@@ -1,6 +1,6 @@
 """What each sensor covers, and the limits at which its readings begin to matter."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from safecore.hazards.sensing import on_and_off
@@ -55,18 +55,14 @@ def _check(sensor: Sensor, site: Site) -> None:
 
 
 def screen(
-    coverages: Mapping[str, Coverage],
-    observation: Observation,
-    site: Site,
-    policy: Policy,
-    thresholds: Mapping[str, Thresholds],
+    coverages: Mapping[str, Coverage], observation: Observation, cover: Callable[[Sensor], Coverage]
 ) -> tuple[Mapping[str, Coverage], set[str]]:
     """The coverages with those of any new sensors, and the sensors that read anything but quiet."""
     new: dict[str, Coverage] = {}
     for sensor in (*observation.sensors, *[reading.sensor for reading in observation.readings]):
         coverage = coverages.get(sensor.id) or new.get(sensor.id)
         if coverage is None:
-            new[sensor.id] = coverage_of(sensor, site, policy, thresholds)
+            new[sensor.id] = cover(sensor)
         elif coverage.sensor is not sensor and coverage.sensor != sensor:
             raise InputError(f"sensor {sensor.id!r} is described in two different ways")
     coverages, loud = {**coverages, **new} if new else coverages, set()

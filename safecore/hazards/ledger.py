@@ -8,18 +8,19 @@ from safecore.hazards.coverage import Coverage
 from safecore.hazards.sensing import ALARMS, CONTACTS, in_order, level_of
 from safecore.model.errors import GateError
 from safecore.model.graph import Site
-from safecore.model.observation import Action, Observation
+from safecore.model.observation import Observation, Reading
 from safecore.model.outcome import Conditions
 from safecore.model.quantities import UNREACHED, SensedKind
 from safecore.proved.hold import Hold, review, take_action, take_fault, take_level
 
+Key = tuple[str, str, SensedKind]  # A sensor, a place and a kind of hazard.
 BLANK: Final = Hold(False, False, False, -UNREACHED, -UNREACHED, -UNREACHED, False)
 
 
 @dataclass(frozen=True, slots=True)
 class Ledger:
     coverages: Mapping[str, Coverage] = field(default_factory=dict)  # By sensor.
-    holds: Mapping[tuple[str, str, SensedKind], Hold] = field(default_factory=dict)  # By sensor and channel.
+    holds: Mapping[Key, Hold] = field(default_factory=dict)
     isolated: frozenset[str] = frozenset()
     closed: frozenset[str] = frozenset()  # By an operator.
 
@@ -32,32 +33,36 @@ def enter(
     readings = [reading for reading in observation.readings if reading.sensor.id in heeded] if heeded else []
     holds, isolated, closed = dict(before.holds), before.isolated, before.closed
     for event in in_order((*readings, *observation.actions)):
-        if not isinstance(event, Action):
-            name, level = event.sensor.id, level_of(event)
-            for channel, limits in coverages[name].limits.items():
-                hold = holds.get((name, *channel), BLANK)
-                if level is None:
-                    holds[name, *channel] = take_fault(hold, event.time_ms, event.late)
-                else:
-                    holds[name, *channel] = take_level(
-                        hold, limits, level, event.time_ms, event.late, name in isolated
-                    )
-        elif event.kind in ("isolate", "restore") and event.target in coverages:
-            isolated = isolated | {event.target} if event.kind == "isolate" else isolated - {event.target}
-        elif event.kind in ("close", "reopen") and event.target in site.places:
-            place = site.place(event.target)
-            closed = closed | {place} if event.kind == "close" else closed - {place}
-            for key in [key for key in holds if event.kind == "reopen" and key[1] == place]:
-                holds[key] = take_action(holds[key], key[0] in isolated)
-        elif event.kind == "reset":
-            place = site.places.get(event.target, (0, event.target))[1]
-            reset = {
-                name
-                for name, at, _ in holds
-                if place in (at, "") and coverages[name].sensor.quantity in ALARMS
-            }
-            holds.update({key: take_action(hold, False) for key, hold in holds.items() if key[0] in reset})
+        if isinstance(event, Reading):
+            _take_reading(holds, coverages[event.sensor.id], event, event.sensor.id in isolated)
+            continue
+        _, place = site.places.get(event.target, (0, event.target))
+        if event.kind == "isolate" and event.target in coverages:
+            isolated |= {event.target}
+        elif event.kind == "restore":
+            isolated -= {event.target}
+        elif event.kind == "close" and place in site.places:
+            closed |= {place}
+        elif event.kind == "reopen":
+            closed -= {place}
+            holds |= {key: take_action(holds[key], key[0] in isolated) for key in holds if key[1] == place}
+        elif event.kind == "reset":  # With no place it is of the whole panel.
+            there = {name for name, covered, _ in holds if place in (covered, "")}
+            alarms = {name for name in there if coverages[name].sensor.quantity in ALARMS}
+            holds |= {key: take_action(holds[key], False) for key in holds if key[0] in alarms}
     return Ledger(coverages, holds, isolated, closed)
+
+
+def _take_reading(holds: dict[Key, Hold], coverage: Coverage, reading: Reading, isolated: bool) -> None:
+    level = level_of(reading)
+    for (place, kind), limits in coverage.limits.items():
+        key = reading.sensor.id, place, kind
+        if level is None:
+            holds[key] = take_fault(holds.get(key, BLANK), reading.time_ms, reading.late)
+        else:
+            holds[key] = take_level(
+                holds.get(key, BLANK), limits, level, reading.time_ms, reading.late, isolated
+            )
 
 
 def confirm(ledger: Ledger, conditions: Conditions, hold_ms: int) -> Ledger:

@@ -34,16 +34,8 @@ def turn_of(event: Reading | Action) -> tuple[object, ...]:
     if isinstance(event, Action):
         return event.time_ms, 1, get_args(ActionKind).index(event.kind), repr(event)
     level = level_of(event)
-    return (
-        event.time_ms,
-        0,
-        event.sensor.id,
-        event.late,
-        level is not None,
-        -(level or 0),
-        event.state,
-        event.raw,
-    )
+    severity = level is not None, -(level or 0)
+    return event.time_ms, 0, event.sensor.id, event.late, severity, event.state, event.raw
 
 
 def risks(quantity: Quantity, value: int) -> list[tuple[SensedKind, int]]:

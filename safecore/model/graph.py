@@ -109,20 +109,13 @@ def _zones(building: Building) -> list[tuple[list[Space], list[Link]]]:
 def _number(zone: int, spaces: list[Space], links: list[Link], by_id: Mapping[str, Space]) -> Graph:
     ids, places = (OUTDOORS, *[space.id for space in spaces]), (OUTDOORS, *[space.whole for space in spaces])
     number, first_part = {name: index for index, name in enumerate(ids)}, dict[str, int]()
-    wholes = tuple(
-        [by_id.get(space.whole, space) for space in spaces]
-    )  # What they state holds for the parts.
+    wholes = [by_id.get(space.whole, space) for space in spaces]
+    pairs = list(zip(spaces, wholes, strict=True))  # What is stated of a whole holds for its parts.
     stated = Stated(
         whole=tuple([first_part.setdefault(place, index) for index, place in enumerate(places)]),
         floor=(0, *[space.floor for space in spaces]),
-        shaft=(
-            False,
-            *["lift" in (part.kind, whole.kind) for part, whole in zip(spaces, wholes, strict=True)],
-        ),
-        excluded=(
-            False,
-            *[part.excluded or whole.excluded for part, whole in zip(spaces, wholes, strict=True)],
-        ),
+        shaft=(False, *["lift" in (part.kind, whole.kind) for part, whole in pairs]),
+        excluded=(False, *[part.excluded or whole.excluded for part, whole in pairs]),
         source=tuple([number[link.source] for link in links]),
         target=tuple([number[link.target] for link in links]),
         lift=tuple([link.kind == "lift" for link in links]),
@@ -134,4 +127,4 @@ def _number(zone: int, spaces: list[Space], links: list[Link], by_id: Mapping[st
     link_ids = tuple([link.id for link in links for _ in range(2)])
     tail = tuple(chain.from_iterable(zip(stated.source, stated.target, strict=True)))
     head = tuple(chain.from_iterable(zip(stated.target, stated.source, strict=True)))
-    return Graph(zone, tuple(spaces), wholes, tuple(links), stated, ids, places, link_ids, tail, head)
+    return Graph(zone, tuple(spaces), tuple(wholes), tuple(links), stated, ids, places, link_ids, tail, head)

@@ -24,7 +24,7 @@ from safecore.model.graph import Graph
 from safecore.model.quantities import Quantity
 from safecore.routing.costs import CLOSED
 from safecore.routing.paths import Tree, cheapest_ways
-from safecore.routing.search import Search, Way
+from safecore.routing.search import PricedWay, Search
 from specs.model.counterexample import require, same, showing
 from specs.model.generate import any_building, any_policy, rarely
 from specs.model.rules import Rules
@@ -79,7 +79,7 @@ def k_best(dice: Random) -> None:
     building, hazards, rules, people = _scene(dice)
     policy, real = any_policy(dice, building), Search.best
 
-    def watched(search: Search, space: int) -> list[Way]:
+    def watched(search: Search, space: int) -> list[PricedWay]:
         ways, graph = real(search, space), search.graph
         arcs = {
             a: (graph.tail[a], graph.head[a], cost) for a, cost in enumerate(search.cost) if cost < CLOSED
@@ -124,7 +124,7 @@ def broken_search(dice: Random) -> None:
     building, hazards, rules, people = _scene(dice)
     policy, real, whim = any_policy(dice, building), Search.best, Random(dice.randint(0, 999))
 
-    def broken(search: Search, space: int) -> list[Way]:
+    def broken(search: Search, space: int) -> list[PricedWay]:
         arcs = len(search.graph.head)
         blind = real(Search(search.graph, [1] * arcs, search.count), space)
         invented = [(0, tuple(whim.randint(-2, arcs + 1) for _ in range(whim.randint(0, 4))))]
