@@ -5,9 +5,18 @@ from typing import Final, get_args
 
 from audit.format.inputs import Note
 from audit.live.keeper import Fate
-from audit.stream import Event, change_event, decision_event, events, rescue_event, seconds, sign_event
+from audit.stream import (
+    Event,
+    change_event,
+    decision_event,
+    events,
+    rescue_event,
+    seconds,
+    sign_event,
+    threat_event,
+)
 from audit.write.journal import Journal
-from safecore import Change, Outcome, State
+from safecore import Change, Outcome, State, urgency
 from safecore.model.outcome import ConditionKind
 
 MARKS: Final[dict[Fate, Event]] = {
@@ -33,12 +42,15 @@ def note_events(time_ms: int, notes: Iterable[Note]) -> Iterator[Event]:
 
 
 def known_conditions(state: State) -> list[Event]:
-    """Every hazard in force, and then every lesser condition."""
-    return [
-        change_event(state.time_ms or 0, Change(place, kind, True)) | {"restated": True}
+    """Every hazard in force, and then every lesser condition and every threat."""
+    now_ms = state.time_ms or 0
+    found = [
+        change_event(now_ms, Change(place, kind, True))
         for kind in get_args(ConditionKind)
         for place in sorted(state.conditions.of(kind))
     ]
+    found += [threat_event(now_ms, state.threats[place]) for place in sorted(state.threats)]
+    return [event | {"restated": True} for event in found]
 
 
 def standing_guidance(journal: Journal, unrecorded: set[int], besides: Outcome | None = None) -> list[Event]:
@@ -55,8 +67,8 @@ def standing_guidance(journal: Journal, unrecorded: set[int], besides: Outcome |
             if decision.id not in decided
         ),
         *(
-            rescue_event(state.rescues.since_ms[name] + notice.duration_ms, notice)
-            for name, notice in state.rescues.notified.items()
+            rescue_event(state.rescues.since_ms[notice.occupant.id] + notice.duration_ms, notice)
+            for notice in sorted(state.rescues.notified.values(), key=urgency)
             if notice not in notices
         ),
         *(sign_event(now_ms, sign, instructor.sign(sign)) for sign in state.signs() if sign not in signs),

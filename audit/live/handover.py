@@ -96,7 +96,7 @@ class Handover:
 
     def _take_sensors(self, memory: Memory, mapped: dict[str, Sensor], relocation: Relocation) -> None:
         sensors = dict(mapped)
-        if self.settings.sources.get("map") == memory.sources.get("map"):  # So none was taken off it.
+        if self.settings.described().get("map") == memory.sources.get("map"):  # So none was taken off it.
             for name in sorted(memory.sensors.keys() - mapped.keys()):
                 found = [relocation.places(place)[:1] for place in memory.sensors[name].places]
                 if all(found) and memory.sensors[name].quantity != "headcount":

@@ -33,6 +33,7 @@ from safecore.model.observation import ActionKind
 _ACTIONS: Final[dict[str, ActionKind]] = {key(kind): kind for kind in get_args(ActionKind)}
 _TIME_KEYS: Final = frozenset(("time_s", "timestamp"))
 _VALUE_KEYS: Final = ("value", "state", "status", "val")
+_NO_OBJECT: Final[Doubt] = ("malformed", "a message must be a JSON object, or a list of them")
 _NO_VALUE: Final[Doubt] = ("malformed", "a reading needs a 'value'; for a failed sensor, send null")
 
 
@@ -51,24 +52,26 @@ class Interpreter:
         self._spaces, self._places = space_names(building), PlaceNames(building)
         self._occupant_named = occupant_named
 
-    def read(self, message: Message) -> Iterator[list[Said]]:
-        """What each object of a message says. Each is read only when it is asked for."""
+    def read(self, message: Message) -> Iterator[tuple[Message, list[Said]]]:
+        """What each object of a message says, with the message to quote. Each is read when asked for."""
         if message.topic:
-            yield list(self.topics.read(message))
+            yield message, list(self.topics.read(message))
             return
         broken: Doubt | None = None
         for fields in items_of(message.body):
             if not isinstance(fields, dict):
-                yield [Said(None, None, ("malformed", "a message must be a JSON object, or a list of them"))]
+                yield message, [Said(None, None, _NO_OBJECT)]
             elif isinstance(fields, Damaged):
                 said = self._damaged(fields)
                 if said or fields.doubt is not broken:
-                    yield said or [Said(None, None, fields.doubt)]
+                    yield message, said or [Said(None, None, fields.doubt)]
                 broken = fields.doubt
-            elif "payload" in fields and "value" not in fields and isinstance(fields.get("topic"), str):
-                yield list(self.topics.read(relayed(fields)))
+            elif (
+                "payload" in fields and "value" not in fields and isinstance(fields.get("topic") or None, str)
+            ):
+                yield from self.read(_relayed(fields))
             else:
-                yield self._object(fields, message)
+                yield message, self._object(fields, message)
 
     def _object(self, fields: Fields, message: Message) -> list[Said]:
         if "value" not in fields:
@@ -179,7 +182,7 @@ class Interpreter:
         return [Said(Action(0, kind, target, operator, reason), sent_ms, doubt)]
 
 
-def relayed(fields: Fields) -> Message:
+def _relayed(fields: Fields) -> Message:
     """A device's message in the form that `mosquitto_sub -F %j` prints."""
     payload = fields["payload"]
     try:

@@ -12,7 +12,6 @@ import orjson
 from audit.errors import UNREADABLE
 from audit.format.entry import Entry
 from audit.format.inputs import SensorRegister, position_of
-from audit.format.opening import opened_with
 from audit.format.stored import (
     StoredAction,
     StoredChange,
@@ -35,9 +34,9 @@ from safecore import (
     Reading,
     Sensor,
     State,
-    load_state,
 )
 from safecore.model.outcome import HAZARD_KINDS
+from safecore.snapshot import load_facts
 
 Hazards = set[tuple[str, str]]  # Each a place and a kind.
 
@@ -111,7 +110,7 @@ def recall(entries: list[Entry]) -> Memory:
     for entry in later[saved:]:
         memory.whole &= entry.cycle <= memory.last_cycle + 1
         if "sc_snapshots" in entry.rows:
-            register = _take_snapshot(memory, opening, entry)
+            register = _take_snapshot(memory, entry)
         elif entry.kind == "step":
             _take_step(memory, register, entry)
         memory.last_cycle, memory.time_ms = entry.cycle, entry.time_ms
@@ -138,20 +137,20 @@ def _take_step(memory: Memory, register: SensorRegister, entry: Entry) -> None:
     if memory.whole:  # Or the entries that numbered the sensors are missing.
         memory.hear(register.observation(entry.time_ms or 0, entry).readings)
     memory.see(map(position_of, entry.of(StoredPosition)))
+    memory.alarm |= any(not detection.isolated for detection in entry.of(StoredDetection))
     for action in entry.of(StoredAction):
         if action.refusal is None:
             memory.obey(action)
     for change in entry.of(StoredChange):
         if change.kind in HAZARD_KINDS:
             (memory.hazards.add if change.active else memory.hazards.discard)((change.place, change.kind))
-    detected = any(not detection.isolated for detection in entry.of(StoredDetection))
-    memory.alarm |= memory.burning or detected or any(not row.standby for row in entry.of(StoredDecision)[:1])
+    memory.alarm |= memory.burning or any(not row.standby for row in entry.of(StoredDecision)[:1])
 
 
-def _take_snapshot(memory: Memory, opening: Entry, entry: Entry) -> SensorRegister:
+def _take_snapshot(memory: Memory, entry: Entry) -> SensorRegister:
     (snapshot,) = entry.of(StoredSnapshot)
     try:
-        state = load_state(*opened_with(opening)[:2], snapshot.state)
+        state = load_facts(memory.building, snapshot.state)
         saved = orjson.loads(snapshot.journal)["sensors"]
         sensors = [Sensor(**fields | {"places": tuple(fields["places"])}) for fields in saved]
     except UNREADABLE:

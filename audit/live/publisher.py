@@ -21,6 +21,7 @@ from safecore.model.outcome import ActionResult
 Publish = Callable[[list[Event]], None]
 
 _BEATS_MISSED: Final = 3
+_MOST_UNPLACED: Final = 1_000  # Listed in one event, which must fit a broker's packet. Hazards come first.
 
 
 class Watcher(Protocol):
@@ -60,7 +61,7 @@ class Publisher:
         carried = {(place, kind) for place, kinds in beginning.handover.closed.items() for kind in kinds}
         hazards = _listed(hazards_of(self._state) | carried)
         event: Event = {"event": "resumed", "time_s": seconds(self._clock.now_ms()), "run": run}
-        event |= {"hazards": hazards, "unplaced": list(self.leftovers.unplaced)}
+        event |= {"hazards": hazards, "unplaced": list(self.leftovers.unplaced[:_MOST_UNPLACED])}
         if beginning.stopped_ms is not None:
             event["down_s"] = seconds(self._clock.now_ms() - beginning.stopped_ms)
         self._resumed = [event if beginning.resumed else event | {"follows": last}]
@@ -125,7 +126,7 @@ class Publisher:
             "standby": state.standby,
             "hazards": _listed(hazards_of(state)),
             "carried": list(self.leftovers.carried),
-            "unplaced": list(self.leftovers.unplaced),
+            "unplaced": list(self.leftovers.unplaced[:_MOST_UNPLACED]),
             "record": "unrecorded" if fate in ("held", "lost") else fate,
             "faults": [*self.health.faults.values(), *self._ledger.faults, *self.leftovers.warnings()],
             "timestamp": wall_time(),

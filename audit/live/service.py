@@ -113,9 +113,9 @@ class Service:
         most = limits.WAITING if self._settings.drill else 2 * limits.BATCH if wait else None
         with self._cycling if wait or self._settings.drill else nullcontext():
             for message in messages:
-                for sayings in self._intake.interpreter.read(message):
+                for quoted, sayings in self._intake.interpreter.read(message):
                     # An action has a cycle of its own, so that it comes before the messages that follow it.
-                    if self._screen(sayings, message) or (most and self._intake.inbox.size >= most):
+                    if self._screen(sayings, quoted) or (most and self._intake.inbox.size >= most):
                         self._cycle()
             if wait and not self._settings.drill and self._pressed():
                 self._cycle()

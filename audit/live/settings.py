@@ -32,6 +32,11 @@ class Settings:
     def sensors(self) -> tuple[Sensor, ...]:
         return tuple(self.sensor_map[name].sensor for name in sorted(self.sensor_map))
 
+    def described(self) -> dict[str, str]:
+        """A run's sources. A map that came from no file still tells whether it has changed."""
+        own_map = {"map": f"sha256:{sha256_of(self.sensors)}"} if self.sensor_map else {}
+        return {**own_map, **self.sources}
+
     def spool_folder(self, building: str | None = None) -> Path:
         """One for each record and building's name, and another for their drills."""
         owner = f"{locate(self.db).address}\0{self.building.name if building is None else building}"

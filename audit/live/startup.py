@@ -50,7 +50,7 @@ class Beginning:
 
 def begin(settings: Settings, spool: Spool) -> Beginning:
     past, site, now = find_past(settings, spool), compile_site(settings.building), datetime.now(UTC)
-    sources = {**settings.sources, "settings": settings.digest()}
+    sources = {**settings.described(), "settings": settings.digest()}
     if settings.drill:
         journal = Journal(site, settings.policy, About("live", None, sources, drill=True), settings.words)
         return Beginning(journal, Handover(settings, site, now), Past(), Leftovers())

@@ -31,14 +31,13 @@ class Survey:
 
     def hear(self, message: Message) -> Iterator[Event]:
         """Events for what is new: a sensor's first word or change of meaning, and what cannot be placed."""
-        for sayings in self._interpreter.read(
-            replace(message, no_actions="no action is taken while commissioning")
-        ):
+        message = replace(message, no_actions="no action is taken while commissioning")
+        for quoted, sayings in self._interpreter.read(message):
             for said in sayings:
                 if not (isinstance(said.item, Reading) and said.item.late):  # A guess, which a fault follows.
-                    yield from self._placed(said, message)
+                    yield from self._placed(said, quoted)
                 if said.doubt and said.doubt != RETAINED:
-                    yield from self._problem(message, said.doubt[1])
+                    yield from self._problem(quoted, said.doubt[1])
 
     def _placed(self, said: Said, message: Message) -> Iterator[Event]:
         item = said.item

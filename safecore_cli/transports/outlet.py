@@ -64,8 +64,8 @@ class Outlet:
                     self._withdraw(client, [t for t in self._retained if t.startswith("routes/")])
                 client.publish(f"{self._prefix}/status", encode(event | self._instance), retain=True)
                 continue
-            if kind in ("route", "evacuated"):
-                branches = ("rescues",) if kind == "route" else ("rescues", "routes")
+            if kind in ("route", "evacuated") or (kind == "no_route" and event["standby"]):
+                branches = ("rescues", "routes") if kind == "evacuated" else ("rescues",)
                 self._withdraw(client, [f"{branch}/{level(event['occupant'])}" for branch in branches])
             payload = encode(event | self._run)
             if topic:

@@ -24,7 +24,7 @@ class Heard:
     def __init__(self):
         self.events, self._queue = [], queue.Queue()
 
-    def until(self, kind, **fields):
+    def until(self, kind, /, **fields):
         """The next event of a kind with these fields."""
         deadline = time.monotonic() + PATIENCE_S
         while event := self._queue.get(timeout=max(0, deadline - time.monotonic())):
@@ -35,10 +35,10 @@ class Heard:
 
 
 class Live(Heard):
-    def __init__(self, folder, *options, env=None, read=True):
+    def __init__(self, folder, *options, env=None, read=True, people="P1,office"):
         super().__init__()
         save_building(FIVE_ROOMS, folder / "rooms.json")
-        (folder / "people.csv").write_text("id,space\nP1,office\n")
+        (folder / "people.csv").write_text(f"id,space\n{people}\n")
         (folder / "policy.yaml").write_text("period_s: 0.5\n")
         self.db = folder / "safecore.db"
         command = [sys.executable, "-m", "safecore_cli.main", "live", "rooms.json", "--policy", "policy.yaml"]
@@ -109,7 +109,8 @@ class Subscriber(Heard):
         assert subscribed.wait(PATIENCE_S)
 
     def _heard(self, client, data, message):
-        if message.topic.split("/")[1] not in ("in", "actions"):
+        prefix, branch, *_ = message.topic.split("/")
+        if prefix.startswith("safecore") and branch not in ("in", "actions"):
             event = json.loads(message.payload or b'{"event": "withdrawn"}')
             self._queue.put(event | {"topic": message.topic, "retained": bool(message.retain)})
 
@@ -134,6 +135,13 @@ class Mosquitto:
     def subscribe(self, topic="safecore/#", prepare=lambda client: None):
         self._subscribers.append(Subscriber(self.port, topic, prepare))
         return self._subscribers[-1]
+
+    def retained(self, branch):
+        """What a newcomer is given, by topic."""
+        client = self.subscribe([(f"safecore/{branch}/#", 0), ("safecore/end", 0)])
+        client.send({"event": "end"}, "safecore/end")
+        client.until("end")
+        return {event["topic"]: event for event in client.events if event["retained"]}
 
     def stop(self):
         while self._subscribers:

@@ -9,10 +9,11 @@ from audit.live.messages import Message
 from audit.live.service import Service
 from audit.live.settings import Settings
 from buildings.logs.sensor_map import MapEntry
-from safecore import Occupant, Position
+from safecore import PAPER_POLICY, Occupant, Position
 from safecore.sample import FIVE_ROOMS
 
 PEOPLE = (Position(Occupant("P1"), "office"),)
+AT_ONCE = {"policy": PAPER_POLICY}  # Under it a blocked place clears at its first all-clear.
 
 
 def smoke(space, value, **more):

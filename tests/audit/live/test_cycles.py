@@ -5,14 +5,15 @@ from audit.live import limits
 from audit.live.messages import Message
 from audit.write import journal
 from safecore import Occupant, Position, Sensor
-from tests.audit.live.staging import PEOPLE, action, blocked, mapped, of_kind, query, smoke
+from tests.audit.live.staging import AT_ONCE, PEOPLE, action, blocked, mapped, of_kind, query, smoke
 
 
 def test_tripping_reading_does_not_wait_for_the_period(stage):
     live = stage()
     assert live.send(smoke("hall", 0.01, time_s=16), after_s=1) == []
     events = live.send(smoke("hall", 0.3, time_s=17), after_s=1)
-    assert events[0] == {"event": "hazard", "time_s": approx(2, abs=0.9), "space": "hall", "kind": "smoke"}
+    assert events[0]["event"] == "detection"
+    assert events[1] == {"event": "hazard", "time_s": approx(2, abs=0.9), "space": "hall", "kind": "smoke"}
     assert [event["exit"] for event in of_kind(events, "route")] == ["back"]
     assert {(e["space"], e["link"]) for e in of_kind(events, "sign")} >= {
         ("office", "kitchen-door"),
@@ -52,7 +53,7 @@ def test_gateway_cannot_hurry_the_hold(stage):
 
 
 def test_hot_reading_that_arrives_while_its_hazard_clears_is_not_left_waiting(stage):
-    live = stage()
+    live = stage(**AT_ONCE)
     live.send(blocked("hall", 1))
     publish = live.service._publisher._publish
 

@@ -7,7 +7,7 @@ import audit
 from audit import Recorder, RecordError, list_runs
 from safecore import DEFAULT_POLICY, OUTDOORS, Building, Link, Observation, Reading, Sensor, Space
 from safecore.sample import FIVE_ROOMS
-from tests.audit.live.staging import action, blocked, of_kind, query, smoke
+from tests.audit.live.staging import AT_ONCE, action, blocked, of_kind, query, smoke
 
 
 def burnt(stage, **settings):
@@ -23,12 +23,12 @@ def test_restart_tells_every_hazard_before_any_route(stage, tmp_path, spool_is_l
     if spool_is_lost:
         shutil.rmtree(tmp_path / "spool")
     live = stage()
-    assert [event["event"] for event in live.events[:4]] == ["resumed", "hazard", "hazard", "route"]
+    assert [event["event"] for event in live.events[:5]] == ["resumed", "hazard", "hazard", "threat", "route"]
     assert live.events[0]["hazards"] == [
         {"space": "hall", "kind": "smoke"},
         {"space": "store", "kind": "blocked"},
     ]
-    assert (live.events[3]["exit"], len(of_kind(live.events, "sign"))) == ("back", 5)
+    assert (live.events[4]["exit"], len(of_kind(live.events, "sign"))) == ("back", 5)
     assert live.service.run_id == first.service.run_id
     live.close()
     assert audit.verify(live.db).ok
@@ -36,8 +36,8 @@ def test_restart_tells_every_hazard_before_any_route(stage, tmp_path, spool_is_l
 
 
 def test_late_reading_does_not_pass_as_fresh_after_a_restart(stage):
-    burnt(stage)
-    live = stage()
+    burnt(stage, **AT_ONCE)
+    live = stage(**AT_ONCE)
     live.cycle(blocked("store", 0, time_s=90))
     assert "store" in live.hazards
     live.cycle(blocked("store", 0, time_s=110))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from audit.live import limits
 from audit.live.messages import Message
 from safecore import OUTDOORS, Building, Link, Sensor, Space
-from tests.audit.live.staging import action, blocked, encoded, mapped, of_kind, query, smoke
+from tests.audit.live.staging import AT_ONCE, action, blocked, encoded, mapped, of_kind, query, smoke
 
 UNUSABLE = [
     (b"smoke!", "malformed", "not valid JSON at column 1"),
@@ -43,7 +43,7 @@ UNUSABLE = [
 
 @pytest.mark.parametrize("drill", [False, True])
 def test_bad_message_is_noted_and_neither_clears_nor_moves_the_clock(stage, drill):
-    live = stage(drill=drill)
+    live = stage(drill=drill, **AT_ONCE)
     live.send(blocked("hall", 1, time_s=100))
     live.send(*(message for message, _, _ in UNUSABLE))
     live.close()
@@ -87,7 +87,7 @@ def test_old_calm_readings_replayed_at_their_own_pace_never_clear(stage):
 
 
 def test_backlog_that_comes_in_order_but_long_after_is_late(stage):
-    live = stage()
+    live = stage(**AT_ONCE)
     live.send(blocked("hall", 1, time_s=10))
     assert of_kind(live.send(blocked("hall", 0, time_s=12), after_s=60), "note")[0]["kind"] == "late"
     assert live.hazards == {"hall"}
@@ -111,7 +111,7 @@ def test_slow_gateway_clock_never_adds_up_to_late(stage):
 
 
 def test_burst_within_one_millisecond_keeps_its_order(stage):
-    live = stage()
+    live = stage(**AT_ONCE)
     moves = ({"occupant": "P1", "space": space} for space in ("store", "lounge", "kitchen"))
     live.send(blocked("hall", 1), blocked("hall", 0), *moves)
     live.cycle()
