@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Final
 
 from audit.read.rows import HazardRow
-from safecore import Action, Detection, Outcome, Threat
+from safecore import Action, Detection, Outcome
 
 _ACTIONS_KEPT: Final = 10
 
@@ -23,11 +23,10 @@ class Spell:
 class Course:
     hazards: dict[tuple[str, str], Spell] = field(default_factory=dict)  # By place and kind.
     detections: dict[str, Detection] = field(default_factory=dict)  # Each sensor's first.
-    threats: dict[str, Threat] = field(default_factory=dict)
     actions: tuple[Action, ...] = ()
 
     def copy(self) -> "Course":
-        return Course(dict(self.hazards), dict(self.detections), dict(self.threats), self.actions)
+        return Course(dict(self.hazards), dict(self.detections), self.actions)
 
     def follow(self, outcome: Outcome) -> None:
         for change in outcome.changes:
@@ -45,10 +44,6 @@ class Course:
         for detection in outcome.detections:
             if not detection.isolated:
                 self.detections.setdefault(detection.reading.sensor.id, detection)
-        for threat in outcome.threats:
-            self.threats[threat.place] = threat
-            if threat.lost_ms is None:
-                del self.threats[threat.place]
         taken = (result.action for result in outcome.actions if result.refusal is None)
         self.actions = (*self.actions, *taken)[-_ACTIONS_KEPT:]
 

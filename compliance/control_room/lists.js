@@ -1,7 +1,5 @@
 // The state in words. A page that is not live says what was last known to be wrong, and never that anything is well.
 
-const MOST_ON_SCREEN = 200;
-const MOST_ON_PAPER = { rescues: 7, hazards: 8, threats: 4, ways: 8, sensors: 4, actions: 3 };
 const HEALTH = { faulty: "FAULT", silent: "SILENT", isolated: "ISOLATED", disabled: "DISABLED", unheard: "NEVER HEARD" };
 const WAY_STATES = ["lost", "threatened", "unknown", "warning"];
 const RECORD = {
@@ -24,7 +22,6 @@ function nameOf(place) {
 
 const named = (id) => nameOf(places.get(id));
 const located = (id) => (data.floors.length > 1 ? `${named(id)}, ${floorOf(places.get(id))}` : named(id));
-const item = (...children) => element("li", {}, ...children);
 
 /** The time of day or, in a drill, the time on its own clock. */
 function when(state, time) {
@@ -56,7 +53,7 @@ function rescueItem(state, rescue, rank) {
   const past = hazards_between.length ? `, past ${listed(hazards_between.map(located), 3)}` : "";
   const told = !rescue.shelter || !refuge ? "Not told to wait, and may have moved" : refuge === space ? "Told to wait there" : `Sent to ${located(refuge)}`;
   const facts = [
-    listed(occupants, 4),
+    occupants.length && `${listed(occupants, 4, people)}, seen at ${when(state, rescue.seen_s)}`,
     step_free && `${step_free} cannot use steps`,
     told,
     `no route since ${when(state, rescue.since_s)}`,
@@ -101,12 +98,14 @@ function threatList(state) {
   const due = (time) => (time > state.time_s ? `expected lost by ${when(state, time)}` : "may be lost at any moment");
   const told = new Set([...state.threats, ...inForce(state)].map(({ place }) => place));
   const lesser = (kind, ids, note) => [...new Set(ids)].filter((id) => !told.has(id) && told.add(id)).map((id) => [kind, id, note]);
+  const matters = ({ place }) => (Object.hasOwn(state.people, place) ? 2 : "stair" in places.get(place) ? 1 : 0);
   const rows = [
-    ...state.threats.map((t) => ["threatened", t.place, `${due(t.lost_s)}: ${threatCause(t.rule, t.source && named(t.source))}`]),
+    ...state.threats.toSorted((a, b) => matters(b) - matters(a)).map((t) => ["threatened", t.place, `${due(t.lost_s)}: ${threatCause(t.rule, t.source && named(t.source))}`]),
     ...lesser("warning", state.warning, "near its closing threshold"),
     ...lesser("detected", state.detections.flatMap((detection) => detection.places), "a detector has sounded"),
   ];
-  const show = ([kind, id, note]) => item(tag(kind), strong(located(id)), " ", quiet(note, "span"));
+  const show = ([kind, id, note]) =>
+    item(tag(kind), strong(located(id) + (Object.hasOwn(state.people, id) ? `: ${headcount(state.people[id])}` : "")), " ", quiet(note, "span"));
   return { title: "Threatened", total: rows.length && counted(rows.length, "place"), rows, show, none: "No threat is forecast." };
 }
 
@@ -152,9 +151,7 @@ function showLists(state, live, most) {
     const note = !live ? "Not known now." : !rows.length && none;
     const heading = element("h2", {}, `${title}${live ? "" : ", last known"}${total ? `: ${total}` : ""}`);
     const items = element("ol", {}, quiet(note, "li"), ...rows.slice(0, most(id)).map(show), left > 0 && item(strong(`And ${left} more.`)), ...after);
-    const section = byId(id);
-    // Left alone while it is the same, so that a reader keeps their place in it.
-    if (section.textContent !== heading.textContent + items.textContent) section.replaceChildren(heading, items);
-    section.className = total ? "pressing" : "";
+    fillWith(byId(id), heading, items);
+    byId(id).className = total ? "pressing" : "";
   }
 }

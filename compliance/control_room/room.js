@@ -2,7 +2,10 @@
 
 const ASK_EVERY_MS = 400;
 const STALE_AFTER_MS = 3000;
-const PAPER_SIZE = [720, 332];
+const MOST_ON_SCREEN = 200;
+const PLAN_ON_PAPER = [880, 520];
+const PAGE_HEIGHT = 950; // In CSS pixels: within the margins of both A4 and Letter.
+const SHARES_ON_PAPER = { rescues: 4, ways: 3, hazards: 4, threats: 1.5, sensors: 1.5, actions: 0.7 };
 const room = { state: null, kinds: new Map(), tag: "", heard: null, liveAt: null, failed: false, printing: false, shown: "" };
 
 /** Why the page cannot be trusted, or nothing. Either clock may stand still while a machine sleeps. */
@@ -76,7 +79,7 @@ function drawPeople(state, live) {
     if (!isDrawn(space)) return;
     const label = countLabel(places.get(space), people ?? "?", true);
     marks.push({ at: scene.project(places.get(space).at), shape: "triangle", size: 6, colour: INK.trapped });
-    labels.push({ ...label, text: `#${rank + 1}: ${label.text}`, rank: 2 - 1 / (rank + 1) - (people ? 0.5 : 0) });
+    labels.push({ ...label, text: `#${rank + 1}: ${label.text}`, rank: 2 - 0.9 / (rank + 1) });
   });
   for (const [id, count] of Object.entries(live ? state.people : {})) {
     if (isDrawn(id) && !cutOff.has(id)) labels.push({ ...countLabel(places.get(id), count), text: `${count}` });
@@ -127,14 +130,20 @@ window.onbeforeprint = () => {
   const view = { ...camera };
   [room.printing, INK] = [true, PAPER];
   Object.assign(camera, RECENTRED);
-  show((id) => MOST_ON_PAPER[id], PAPER_SIZE, 3);
+  document.body.className = "paper";
+  setText("clock", `Handover at ${new Date().toLocaleString("en-GB")}`);
+  setText("printed", `Run ${room.state?.run ?? "unknown"}. This sheet holds only for the moment at which it was printed.`);
+  // The lists are shortened until all is on one page. Each says how much it leaves out.
+  for (let length = 8; length > 0.1; length *= 0.85) {
+    show((id) => Math.ceil(length * SHARES_ON_PAPER[id]), PLAN_ON_PAPER, 3);
+    if (document.body.offsetHeight <= PAGE_HEIGHT) break;
+  }
   Object.assign(camera, view);
-  setText("clock", "");
-  setText("printed", `Handover printed ${new Date().toLocaleString("en-GB")}, run ${room.state?.run ?? "unknown"}. It holds only for that moment.`);
 };
 
 window.onafterprint = () => {
   [room.printing, room.shown, INK] = [false, "", SCREEN];
+  document.body.className = "";
   refresh();
 };
 

@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from math import inf
 from typing import Final
 
 from audit.stream import Event, seconds
 from buildings.instructions.places import indoor_end, stairs_of
 from compliance.control_room.course import Course
-from safecore import Building, Plan, Position, State, start
+from safecore import Building, Plan, Position, RescueNotice, State, start, urgency
 from safecore.model.outcome import HAZARD_KINDS
 
 _MOST_NAMED: Final = 20
@@ -64,14 +63,14 @@ class Describer:
             "threats": [
                 {"place": threat.place, "lost_s": _seconds(threat.lost_ms)}
                 | {"rule": threat.rule, "source": threat.source}
-                for threat in sorted(course.threats.values(), key=lambda t: (t.lost_ms or 0, t.place))
+                for threat in sorted(state.guidance.forecast.threats.values(), key=lambda t: (t.lost_ms or 0, t.place))
             ],
             **{
                 kind: sorted(getattr(conditions, kind))
                 for kind in ("warning", "unknown", "reopened", "monitored")
             },
-            "rescues": _rescues(state, plans, hazards, course),
-            **self._ways_out(state, course, plans.values()),
+            "rescues": _rescues(state, plans),
+            **self._ways_out(state, plans.values()),
             "sensor_count": len(state.fusion.sensors),
             "sensors": [
                 {"sensor": name, "health": health, "places": state.fusion.covers[name]}
@@ -103,16 +102,16 @@ class Describer:
                 people[place] = max(people[place], state.fusion.headcount(place))
         return dict(+people)
 
-    def _ways_out(self, state: State, course: Course, plans: Iterable[Plan]) -> Event:
+    def _ways_out(self, state: State, plans: Iterable[Plan]) -> Event:
         sent = Counter(plan.exit for plan in plans if plan.occupant.tracked)
         return {
             "stairs": [
-                {"stair": stair} | _worst(places, state, course)
+                {"stair": stair} | _worst(places, state)
                 for stair, places in sorted(self._stairs.items())
             ],
             "exits": [
                 {"exit": link.id, "people": sent[link.id]}
-                | _worst([link.id, self._wholes[indoor_end(link)]], state, course)
+                | _worst([link.id, self._wholes[indoor_end(link)]], state)
                 for link in self._exits
             ],
         }
@@ -155,13 +154,13 @@ def _hazards(state: State, course: Course, carried: Iterable[Event]) -> list[Eve
     ]
 
 
-def _worst(places: list[str], state: State, course: Course) -> Event:
+def _worst(places: list[str], state: State) -> Event:
     """The state of a stair or an exit, and the places of it that are in that state."""
     conditions = state.conditions
     lost = [place for place in places if any(place in conditions.of(kind) for kind in HAZARD_KINDS)]
     for name, found in (
         ("lost", lost),
-        ("threatened", [place for place in places if place in course.threats]),
+        ("threatened", [place for place in places if place in state.guidance.forecast.threats]),
         ("unknown", [place for place in places if place in conditions.unknown]),
         ("warning", [place for place in places if place in conditions.warning]),
     ):
@@ -170,41 +169,51 @@ def _worst(places: list[str], state: State, course: Course) -> Event:
     return {"state": "unmonitored" if conditions.monitored.isdisjoint(places) else "clear", "at": []}
 
 
-def _rescues(state: State, plans: dict[str, Plan], hazards: list[Event], course: Course) -> list[Event]:
+def _rescues(state: State, plans: dict[str, Plan]) -> list[Event]:
     """Each space that holds someone with no route, from the decision on: a notice comes a period later."""
     by_place: defaultdict[str, list[Position]] = defaultdict(list)
     for name, plan in plans.items():
         if plan.cut_off:
             by_place[state.site.place(state.positions[name].space)].append(state.positions[name])
-    lost_s = {place: _seconds(threat.lost_ms) for place, threat in course.threats.items()}
-    burning = [h for h in hazards if h["kind"] in ("fire", "smoke") and h["cleared_s"] is None]
-    lost_s |= {hazard["place"]: hazard["since_s"] or 0 for hazard in reversed(burning)}
-    caught = {hazard["place"] for hazard in burning}
-    rescues = []
-    for place, positions in by_place.items():
-        names = sorted(position.occupant.id for position in positions if position.occupant.tracked)
-        plan = plans[positions[0].occupant.id]
-        known = max(len(names), state.fusion.headcount(place))
-        since = (state.rescues.since_ms.get(position.occupant.id) for position in positions)
-        rescues.append(
-            {
-                "space": place,
-                "people": known or None,
-                "occupants": names[:_MOST_NAMED],
-                "step_free": sum(position.occupant.step_free for position in positions),
-                "since_s": _seconds(min((ms for ms in since if ms is not None), default=state.time_ms)),
-                "seen_s": seconds(max(position.time_ms for position in positions)) if names else None,
-                "in_hazard": place in caught,
-                "lost_s": lost_s.get(place),
-                "shelter": plan.shelter,
-                "refuge": plan.refuge and state.site.place(plan.refuge),
-                "access_point": plan.cut_off and plan.cut_off.access_point,
-                "hazards_between": plan.cut_off and plan.cut_off.hazards_between,
-            }
-        )
-    return sorted(rescues, key=_urgency)
+    notices = [_notice(state, place, there, plans[there[0].occupant.id]) for place, there in by_place.items()]
+    burning = state.conditions.fire | state.conditions.smoke
+    return [
+        {
+            "space": notice.position,
+            "people": notice.people,
+            "occupants": _tracked(by_place[notice.position])[:_MOST_NAMED],
+            "step_free": notice.step_free,
+            "since_s": seconds((state.time_ms or 0) - notice.duration_ms),
+            "seen_s": seconds((state.time_ms or 0) - notice.position_age_ms),
+            "in_hazard": notice.position in burning,
+            "lost_s": _seconds(notice.lost_ms),
+            "shelter": plans[notice.occupant.id].shelter,
+            "refuge": notice.refuge and state.site.place(notice.refuge),
+            "access_point": notice.access_point,
+            "hazards_between": notice.hazards_between,
+        }
+        for notice in sorted(notices, key=lambda notice: (notice.position not in burning, urgency(notice)))
+    ]
 
 
-def _urgency(rescue: Event) -> tuple[object, ...]:
-    lost_s = inf if rescue["lost_s"] is None else rescue["lost_s"]
-    return not rescue["in_hazard"], lost_s, -rescue["step_free"], -(rescue["people"] or 0), rescue["space"]
+def _tracked(positions: list[Position]) -> list[str]:
+    return [position.occupant.id for position in positions if position.occupant.tracked]
+
+
+def _notice(state: State, place: str, positions: list[Position], plan: Plan) -> RescueNotice:
+    """One for everyone in a whole space, as things stand now."""
+    now_ms = state.time_ms or 0
+    return RescueNotice(
+        plan.occupant,
+        decision_id=0,
+        position=place,
+        position_age_ms=now_ms - max(position.time_ms for position in positions),
+        duration_ms=now_ms - min(state.rescues.since_ms.get(p.occupant.id, now_ms) for p in positions),
+        refuge=plan.refuge,
+        access_point=plan.cut_off.access_point if plan.cut_off else None,
+        hazards_between=plan.cut_off.hazards_between if plan.cut_off else (),
+        standby=state.standby,
+        people=max(len(_tracked(positions)), state.fusion.headcount(place)) or None,
+        step_free=sum(position.occupant.step_free for position in positions),
+        lost_ms=state.guidance.forecast.lost_ms(place),
+    )

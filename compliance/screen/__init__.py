@@ -20,6 +20,11 @@ class Page:
     policy: str  # Its Content-Security-Policy, which lets only its own script run.
 
 
+def packed(value: object) -> orjson.Fragment:
+    """A part of a page's data, already as JSON, in which form it takes a fraction of the memory."""
+    return orjson.Fragment(bytes(memoryview(orjson.dumps(value))))  # The copy drops orjson's spare room.
+
+
 def render_page(folder: str, scripts: Sequence[str], data: object, connect: str, **fields: object) -> Page:
     """One file with everything in it, from `page.html` and the scripts in a folder of this package's parent.
 

@@ -51,13 +51,14 @@ function paintSpace(ink, path, { kinds = [], heat = 0, smoke = 0, monitored = tr
   const look = data.looks[kind];
   const dimmed = INK === SCREEN && !look?.shuts;
   let rgb = !monitored ? INK.bare : stair ? INK.stair : INK.floor;
-  if (look) rgb = mix(rgb, rgbOf(look.fill), dimmed ? 0.25 : 1);
+  if (look) rgb = dimmed ? mix(rgb, rgbOf(look.ink), 0.45) : rgbOf(look.fill);
   if (INK === SCREEN) {
     const redness = kind === "fire" ? Math.max(heat, 0.8) : kind === "smoke" ? heat / 2 : heat;
-    rgb = mix(mix(rgb, SMOKE, 0.95 * smoke), HEAT, 0.95 * redness);
+    const whiteness = kind === "smoke" ? Math.max(smoke, 0.6) : smoke;
+    rgb = mix(mix(rgb, SMOKE, 0.95 * whiteness), HEAT, 0.95 * redness);
   }
   fill(ink, path, `rgb(${rgb})`);
-  if (look) fill(ink, path, hatching(look.hatch, dimmed && smoke < 0.4 ? look.fill : look.ink));
+  if (look) fill(ink, path, hatching(look.hatch, look.shuts ? look.ink : `${dimmed && smoke < 0.4 ? look.fill : look.ink}66`));
   stroke(ink, path, INK.wall, 0.8, monitored ? [] : [3, 3]);
   return rgb;
 }
@@ -78,8 +79,8 @@ function marker(ink, [x, y], shape, size, colour) {
 const lookLabel = (kind) => ({ text: data.looks[kind].word, ground: data.looks[kind].fill, colour: data.looks[kind].ink });
 
 /**
- * Draws labels, the lowest `rank` first, and gives the boxes that they took. One with a `ground` moves
- * aside from what is `taken`. One without is left out, unless one of its texts fits the `room` that it has.
+ * Draws labels, the lowest `rank` first, and gives the boxes that they took. Each may move one line
+ * aside from what is `taken`. It is left out if that is not enough, or if neither of its texts fits its `room`.
  */
 function drawLabels(ink, labels, [width, height], taken = []) {
   const isFree = (x, y, half) => !taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < LABEL_HEIGHT);
@@ -94,7 +95,7 @@ function drawLabels(ink, labels, [width, height], taken = []) {
     if (!text) continue;
     const half = halfOf(text);
     const x = ground ? Math.min(Math.max(wantedX, half), width - half) : wantedX;
-    const y = (ground ? [0, -1, 1, -2, 2] : [0, 1]).map((rows) => wantedY + rows * (LABEL_HEIGHT + 1)).find((y) => isFree(x, y, half));
+    const y = (ground && room === Infinity ? [0, -1, 1] : [0, 1]).map((rows) => wantedY + rows * (LABEL_HEIGHT + 1)).find((y) => isFree(x, y, half));
     if (y === undefined) continue;
     taken.push({ x, y, half, label });
     ink.fillStyle = ground ?? `${INK.page}99`;

@@ -17,7 +17,9 @@ function drawOutline(ink, outline, picture) {
   const at = project([...outline.at, outline.floor]);
   const kind = worstKind(state.kinds);
   const isHazard = isHazardKind(kind);
-  if (kind) scene.labels.push({ rank: isHazard ? 1 : 3, at, place, onTop: isHazard, ...lookLabel(kind) });
+  // Threats come by the dozen, and their words would bury the hazards.
+  if (isHazard) scene.labels.push({ rank: 1, at, place, onTop: true, ...lookLabel(kind) });
+  else if (kind && kind !== "threatened" && !picture.doubtful) scene.labels.push({ rank: 3, at, place, room: right - left, ...lookLabel(kind) });
   scene.labels.push({ rank: 4, at, text: picture.nameOf(place), shorter: place.id, room: right - left });
   return { low, rgb: isHazard ? rgb : null };
 }
@@ -52,7 +54,7 @@ function drawExit(ink, link, picture) {
 
 function drawDoor(ink, link, picture) {
   const place = data.places[link.place];
-  const kind = worstKind(picture.stateOf(place).kinds);
+  const kind = worstKind(picture.stateOf(place).kinds.filter((kind) => isHazardKind(kind) || !picture.doubtful));
   const at = scene.project([...link.at, link.floor]);
   if (kind) scene.labels.push({ rank: 3, at, place, onTop: isHazardKind(kind), ...lookLabel(kind) });
   else if (link.locked) scene.labels.push({ rank: 3, at, place, text: "✗", ground: "#4b5869", colour: "#fff" });
@@ -105,7 +107,7 @@ function outlinePlace(place) {
 function countLabel(place, count, cutOff = false) {
   const [x, y] = scene.project(place.at);
   const text = cutOff ? `${count} CUT OFF` : headcount(count);
-  return { rank: cutOff ? 0.5 : 2, at: [x, y + 15], text, place, ground: cutOff ? INK.trapped : INK.person, colour: INK.page };
+  return { rank: cutOff ? 1.5 : 2, at: [x, y + 15], text, place, ground: cutOff ? INK.trapped : INK.person, colour: INK.page };
 }
 
 function drawBackdrop(picture, size, ratio) {
@@ -119,7 +121,8 @@ function drawBackdrop(picture, size, ratio) {
   ink.fillStyle = INK.page;
   ink.fillRect(0, 0, ...size);
   for (const floor of camera.floors) drawFloor(ink, floor, picture);
-  scene.boxes = drawLabels(ink, scene.labels.filter((label) => !label.onTop), size);
+  const kept = scene.labels.filter((label) => label.onTop).map(({ at: [x, y] }) => ({ x, y, half: 20 }));
+  scene.boxes = drawLabels(ink, scene.labels.filter((label) => !label.onTop), size, kept);
 }
 
 /**
@@ -134,8 +137,8 @@ function drawScene(picture, size = [canvas.clientWidth, canvas.clientHeight], ra
   pen.drawImage(backdrop, 0, 0, ...size);
   const { marks, labels } = picture.drawOver();
   const clear = marks.map(({ at: [x, y], size }) => ({ x, y, half: 1.4 * size }));
-  const named = scene.boxes.filter((box) => box.label.ground);
   const boxes = drawLabels(pen, [...scene.labels.filter((label) => label.onTop), ...labels], size, clear);
+  const named = scene.boxes.filter((box) => box.label?.ground);
   for (const { at, shape, size, colour } of marks) marker(pen, at, shape, size, colour);
   Object.assign(scene, { marks, topBoxes: [...boxes, ...named].filter((box) => box.label) });
 }

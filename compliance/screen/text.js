@@ -10,11 +10,22 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+const item = (...children) => element("li", {}, ...children);
 const strong = (text) => element("strong", {}, text);
 const quiet = (text, tag = "div") => text && element(tag, { className: "quiet" }, text);
 
 function setText(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+/** An element is left alone while it would read the same, so that a reader keeps their place and focus. */
+function fillWith(parent, ...children) {
+  const fresh = element("div", {}, ...children);
+  if (parent.innerHTML === fresh.innerHTML) return;
+  const buttons = () => [...parent.querySelectorAll("button")];
+  const focused = buttons().indexOf(document.activeElement);
+  parent.replaceChildren(...fresh.childNodes);
+  buttons()[focused]?.focus({ preventScroll: true });
 }
 
 /** A condition's word, in the colours that it has on every plan. */
@@ -29,8 +40,10 @@ const seconds = (time) => `${NUMBER.format(time)}\u00a0s`;
 const counted = (count, one, many = `${one}s`) => `${NUMBER.format(count)} ${count === 1 ? one : many}`;
 const headcount = (count) => counted(count, "person", "people");
 
-function listed(names, most = 6) {
-  const shown = names.length > most ? [...names.slice(0, most - 1), `${names.length - most + 1} more`] : names;
+/** "a, b and 4 more". There may be more in all than there are names. */
+function listed(names, most = 6, inAll = names.length) {
+  const first = names.slice(0, inAll > most ? most - 1 : most);
+  const shown = inAll > first.length ? [...first, `${inAll - first.length} more`] : first;
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
 }
 
@@ -44,5 +57,3 @@ function threatCause(rule, source) {
   };
   return causes[rule] ?? rule;
 }
-
-const SIGNS = { detected: "A detector sounded", smoke: "Smoke", fire: "Fire" };

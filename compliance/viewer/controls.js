@@ -1,190 +1,214 @@
-// What the reader can change, and the loop that redraws after a change.
+// What the reader can change, and the loop that redraws after a change. Every control is set from `view`,
+// so that none can show one thing while the page shows another.
 
-const view = { time: data.start, playing: false, person: null, opened: null, place: null, others: true, replanning: true };
+const PANEL_EVERY_MS = 200; // While playing.
+const ADDRESS_EVERY_MS = 400; // Browsers refuse changes of address that come much faster.
 const duration = data.end - data.start;
-let [frameAsked, lastFrame, panelKey] = [false, 0, ""];
+const view = {
+  time: data.start, playing: false, tab: "occupant", pages: new Map(),
+  person: null, opened: null, compared: null, place: null, confirming: false,
+  floor: data.floors.length > MOST_FLOORS ? "involved" : "all", others: true, replanning: true,
+};
+const loop = { asked: false, lastFrame: 0, lastPanel: 0, addressTimer: null, ticksOf: undefined };
+const choosable = data.places.filter((place) => !place.link || place.link.outside || place.sensors.length || place.conditions.length);
 
 function update(changes = {}) {
   Object.assign(view, changes);
-  if (!frameAsked) requestAnimationFrame(frame);
-  frameAsked = true;
+  if (!loop.asked) requestAnimationFrame(frame);
+  loop.asked = true;
 }
 
 function frame(now) {
-  frameAsked = false;
+  loop.asked = false;
   if (view.playing) {
-    const elapsed = lastFrame ? Math.min(now - lastFrame, 250) / 1000 : 0;
+    const elapsed = loop.lastFrame ? Math.min(now - loop.lastFrame, 250) / 1000 : 0;
     view.time = Math.min(view.time + elapsed * byId("speed").value, data.end);
     update({ playing: view.time < data.end });
   }
-  lastFrame = view.playing ? now : 0;
-  render();
+  loop.lastFrame = view.playing ? now : 0;
+  camera.floors = floorsChosen(view.floor, placesInvolved());
+  drawView(view);
+  showTime();
+  if (view.playing && now - loop.lastPanel < PANEL_EVERY_MS) return;
+  loop.lastPanel = now;
+  showControls();
+  showPanel({ ...view, time: shownTime() });
+  clearTimeout(loop.addressTimer);
+  loop.addressTimer = setTimeout(writeAddress, ADDRESS_EVERY_MS);
 }
 
-function setText(id, text) {
-  if (byId(id).textContent !== text) byId(id).textContent = text;
+/** The open space, where the occupant is, where the fire began, and then the hazards in force. */
+function placesInvolved() {
+  const space = view.person && stopAt(view.person, view.time)?.space;
+  const burning = [firstHazard, ...hazards.filter((hazard) => holds(hazard, view.time))].filter(Boolean);
+  return [view.place, data.spaces[space] && placeOf(space), ...placesOf(burning.map((hazard) => hazard.place))].filter(Boolean);
 }
 
-function render() {
-  const { time, person, place } = view;
-  drawScene(view);
-  byId("time").value = time;
-  setText("clock", seconds(Math.floor(time)));
+/** Whole seconds while playing, so that the panel's facts are those of the time that it names. */
+const shownTime = () => (view.playing ? Math.max(Math.floor(view.time), data.start) : view.time);
+
+function showTime() {
+  byId("time").value = view.time;
+  if (document.activeElement !== byId("clock")) byId("clock").value = seconds(shownTime());
+  setText("time-of-day", data.clock ? `${dateAndTime(shownTime())} ${data.clock.zone}` : "");
+  setText("counts", countsAt(view.time));
+}
+
+function showControls() {
   setText("play", view.playing ? "❚❚ Pause" : "▶ Play");
-  setText("counts", countsAt(time));
-  setText("status", person ? statusOf(person, time) : "This run holds no occupant.");
-  const stops = [...byId("route").querySelectorAll("button")];
-  const current = lastBy(stops, time, (stop) => stop.time);
-  if (stops[current]?.ariaCurrent !== "true") stops.forEach((stop, n) => (stop.ariaCurrent = `${n === current}`));
-  const changed = lastBy(changeTimes, time);
-  const key = `${changed} ${place?.id} ${place && Math.floor(time / data.period)}`;
-  if (key === panelKey) return;
-  panelKey = key;
-  showHazards(time);
-  showSpace(place, time, () => update({ place: null }));
+  const values = { occupant: view.person?.number ?? "", place: choosable.indexOf(view.place), floor: view.floor, spread: camera.spread };
+  for (const [id, value] of Object.entries(values)) if (byId(id).value !== `${value}`) byId(id).value = value;
+  for (const [id, checked] of Object.entries({ plan: camera.plan, others: view.others, replanning: view.replanning })) byId(id).checked = checked;
+  const ticksOf = view.replanning && view.person;
+  if (ticksOf !== loop.ticksOf) showTicks(ticksOf ? ticksOf.moments.slice(1) : []);
+  loop.ticksOf = ticksOf;
 }
 
-const seek = (time) => update({ time: Math.min(Math.max(time, data.start), data.end), playing: false });
-
-function openDecision(opened) {
-  update({ opened });
-  if (opened) seek(opened.time);
-  showDecisions(view, openDecision);
-}
-
-function showTicks() {
+function showTicks(moments) {
   const tick = (time, text, title, className, onclick) => {
-    const button = element("button", { title, ariaLabel: title, className, onclick }, text);
+    const button = element("button", { title, ariaLabel: title, className, onclick, tabIndex: -1 }, text);
     button.style.left = `${duration ? (100 * (time - data.start)) / duration : 0}%`;
     return button;
   };
-  const onsets = [...new Set(data.conditions.filter(isHazard).map((hazard) => hazard.from))];
-  const moments = view.replanning && view.person ? view.person.moments.slice(1) : [];
   byId("ticks").replaceChildren(
-    ...onsets.map((time) => tick(time, "▾", `New hazard at ${seconds(time)}`, "", () => seek(time))),
-    ...moments.map((d) => tick(d.time, "◆", `Replanning at ${seconds(d.time)}`, "decision", () => openDecision(d))),
+    ...sortedTimes(hazards.map((hazard) => hazard.from)).map((time) => tick(time, "▾", `New hazard at ${moment(time)}`, "", () => seek(time))),
+    ...moments.map((d) => tick(d.time, "◆", `Replanning at ${moment(d.time)}`, "decision", () => openDecision(d))),
   );
 }
 
-function choose(person) {
-  update({ person, opened: null });
-  showTicks();
-  if (!person) return;
-  byId("occupant").value = person.number;
-  showDecisions(view, openDecision);
-  showRoute(view, seek);
+/** The address holds what is being looked at, so that Back, a reload or a link brings it up again. */
+function writeAddress() {
+  const { person, opened, place, tab, floor } = view;
+  const parts = { occupant: person?.id, decision: opened?.id, space: place?.id, time: shownTime(), tab, floor };
+  history.replaceState(null, "", `#${new URLSearchParams(Object.entries(parts).filter(([, value]) => value !== undefined))}`);
 }
 
-/** A click opens the replanning moment, the person or the space under it. */
-function pick({ offsetX: x, offsetY: y }) {
+function readAddress() {
+  const parts = new URLSearchParams(location.hash.slice(1));
+  const person = data.people.find(({ id }) => id === parts.get("occupant")) ?? view.person;
+  const opened = person?.decisions.find(({ id }) => `${id}` === parts.get("decision")) ?? null;
+  const place = data.places.find(({ id }) => id === parts.get("space")) ?? null;
+  const tab = Object.hasOwn(TABS, parts.get("tab")) ? parts.get("tab") : view.tab;
+  const floor = floorOptions().find(({ value }) => value === parts.get("floor"))?.value ?? view.floor;
+  const time = Number.parseFloat(parts.get("time"));
+  update({ person, opened, compared: null, place, tab, floor });
+  seek(Number.isFinite(time) ? time : (opened?.time ?? data.start));
+}
+
+const seek = (time) => update({ time: Math.min(Math.max(time, data.start), data.end), playing: false, compared: null });
+
+function openDecision(opened) {
+  update({ opened, compared: null, tab: "occupant" });
+  if (opened) seek(opened.time);
+}
+
+function choose(person) {
+  update({ person, opened: null, compared: null, tab: "occupant" });
+  writeAddress();
+}
+
+function openPlace(place) {
+  update({ place });
+  if (!place) return;
+  if (!isShown(place.floor) && view.floor !== "involved") update({ floor: `${place.floor}` });
+  document.querySelector("aside").scrollTop = 0;
+}
+
+/** A click opens the replanning moment, the lone person or the space under it. */
+function pick(x, y) {
   const near = ([px, py]) => Math.hypot(px - x, py - y) < 9;
-  const marked = scene.moments.find((mark) => near([mark.x, mark.y]));
+  const marked = scene.marks.find((mark) => mark.moment && near(mark.at));
   if (marked) return openDecision(marked.moment);
-  const person = view.others && data.people.find((other) => {
-    const point = other.tracked && stateAt(other, view.time) !== "out" && pointAt(other, view.time);
+  const few = view.others ? [...censusAt(view.time).present.values()].filter((people) => people.length < CROWD).flat() : [];
+  const person = few.find((other) => {
+    const point = pointAt(other, view.time);
     return point && other !== view.person && isShown(point[2]) && near(scene.project(point));
   });
-  if (person) return choose(person);
-  const ratio = window.devicePixelRatio;
-  update({ place: scene.outlines.findLast(({ path }) => pen.isPointInPath(path, x * ratio, y * ratio))?.place });
+  const labelled = labelledAt(x, y);
+  return person && !labelled ? choose(person) : openPlace(labelled ?? placeAt(x, y) ?? null);
 }
 
-function moveCamera(changes) {
-  Object.assign(camera, changes);
-  camera.pitch = Math.min(Math.max(camera.pitch, 0.12), 1.5);
-  update();
+function stepPlace(by) {
+  const shown = choosable.filter((place) => isShown(place.floor));
+  const at = shown.indexOf(view.place);
+  openPlace(shown.at((at < 0 && by < 0 ? -1 : at + by) % shown.length));
 }
 
-function zoom(factor, x = 0, y = 0) {
-  const by = Math.min(Math.max(camera.zoom * factor, 0.5), 60) / camera.zoom;
-  moveCamera({ zoom: camera.zoom * by, panX: x + (camera.panX - x) * by, panY: y + (camera.panY - y) * by });
-}
-
-function drag(dx, dy, pans) {
-  if (pans || camera.plan) moveCamera({ panX: camera.panX + dx, panY: camera.panY + dy });
-  else moveCamera({ yaw: camera.yaw + dx / 160, pitch: camera.pitch + dy / 260 });
+function openOwnPlace() {
+  const space = view.person && stopAt(view.person, view.time)?.space;
+  return data.spaces[space] ? openPlace(placeOf(space)) : stepPlace(1);
 }
 
 function togglePlay() {
-  update({ playing: !view.playing, time: view.time < data.end ? view.time : data.start });
+  update({ playing: !view.playing, compared: null, time: view.time < data.end ? shownTime() : data.start });
 }
 
-function wireCanvas() {
-  let [last, dragged] = [null, 0];
-  canvas.onpointerdown = (event) => {
-    [last, dragged] = [event, 0];
-    canvas.setPointerCapture(event.pointerId);
-  };
-  canvas.onpointermove = (event) => {
-    if (!last || !event.buttons) return;
-    const [dx, dy] = [event.clientX - last.clientX, event.clientY - last.clientY];
-    [last, dragged] = [event, dragged + Math.hypot(dx, dy)];
-    drag(dx, dy, event.shiftKey);
-  };
-  canvas.onclick = (event) => dragged < 4 && pick(event);
-  canvas.onwheel = (event) => {
-    event.preventDefault();
-    zoom(Math.exp(-event.deltaY / 600), event.offsetX - canvas.clientWidth / 2, event.offsetY - canvas.clientHeight / 2);
-  };
-  canvas.onkeydown = (event) => {
-    const arrow = { ArrowLeft: [-16, 0], ArrowRight: [16, 0], ArrowUp: [0, -16], ArrowDown: [0, 16] }[event.key];
-    const factor = { "+": 1.25, "=": 1.25, "-": 0.8 }[event.key];
-    if (event.ctrlKey || event.metaKey || !(arrow || factor || event.key === " ")) return;
-    event.preventDefault();
-    if (arrow) drag(...arrow, event.shiftKey);
-    else if (factor) zoom(factor);
-    else togglePlay();
-  };
-  new ResizeObserver(() => update()).observe(canvas);
+function goToTyped({ target }) {
+  const time = typedTime(target.value, view.time);
+  const example = data.clock ? dateAndTime(view.time).slice(11) : "2:50";
+  const outside = time < data.start || time > data.end;
+  const fault = outside ? `The run lasts from ${moment(data.start)} to ${moment(data.end)}.` : `Type seconds, such as 170, or a time such as ${example}.`;
+  target.setCustomValidity(outside || Number.isNaN(time) ? fault : "");
+  if (target.reportValidity()) seek(time);
 }
 
 function occupantOption(person) {
-  const notes = [
-    person.decisions.some((decision) => decision.cutOff) && "cut off",
-    person.moments.length > 1 && `replanned ${person.moments.length - 1}×`,
-  ].filter(Boolean);
+  const end = { cutOff: "cut off at the end", inside: person.tracked && "inside at the end" }[stateAt(person, data.end)];
+  const notes = [end, person.moments.length > 1 && `replanned ${person.moments.length - 1}×`].filter(Boolean);
   const name = person.tracked ? person.id : `Anyone in ${person.id}`;
   return new Option(notes.length ? `${name} (${notes.join(", ")})` : name, person.number);
 }
 
 /** The page opens on someone whom a hazard sent another way, if there is anyone. */
 function mostTelling() {
-  const weight = ({ moments, stops }) =>
-    1e6 * moments.slice(1).some((d) => !d.cutOff && ["alarm", "hazard", "risk"].includes(d.reason)) + 1e3 * (moments.length > 1) + stops.length;
+  const wasTurned = (decision) => !decision.cutOff && ["alarm", "hazard", "threat", "risk"].includes(decision.reason);
+  const weight = ({ moments, stops }) => 1e6 * moments.slice(1).some(wasTurned) + 1e3 * (moments.length > 1) + stops.length;
   return data.people.reduce((best, person) => (weight(person) > weight(best) ? person : best), data.people[0]);
 }
 
-function setUp() {
-  byId("floor").append(new Option("All", ""), ...data.floors.map((name, n) => new Option(name, n)).reverse());
+function fillControls() {
+  byId("floor").append(...floorOptions());
   for (const person of data.people) byId("occupant").append(occupantOption(person));
+  byId("place").append(new Option("Choose one, or click it", -1));
+  choosable.forEach((place, n) => byId("place").append(new Option(labelOf(place), n)));
+  for (const tab of Object.keys(TABS)) byId("tabs").append(element("button", { id: `${tab}-button`, onclick: () => update({ tab }) }));
   const speeds = [1, 2, 5, 10, 30, 100, 1000, 10000].filter((speed) => speed <= Math.max(duration / 4, 10));
   const usual = speeds.find((speed) => duration / speed <= 60) ?? speeds.at(-1);
-  byId("speed").append(...speeds.map((speed) => new Option(`${speed}×`, speed, false, speed === usual)));
+  byId("speed").append(...speeds.map((speed) => new Option(`${speed}×`, speed, speed === usual, speed === usual)));
   Object.assign(byId("time"), { min: data.start, max: data.end });
-  for (const [text, paint] of legendEntries()) {
-    const swatch = element("canvas", { width: 48, height: 32 });
-    swatch.getContext("2d").scale(2, 2);
-    paint(swatch.getContext("2d"));
-    byId("legend").append(element("span", {}, swatch, text));
-  }
+  showKey();
   const layout = data.schematic ? "Schematic: the building has no geometry, so only the links are true. " : "";
-  setText("hint", `${layout}Redder is hotter, whiter is smokier. Drag to turn, Shift-drag to move, scroll to zoom, click a space or a person.`);
-
-  const recentred = { zoom: 1, panX: 0, panY: 0 };
-  byId("floor").onchange = ({ target }) => moveCamera({ ...recentred, floor: target.value ? +target.value : null });
-  byId("plan").onchange = ({ target }) => moveCamera({ ...recentred, plan: target.checked });
-  byId("spread").oninput = ({ target }) => moveCamera({ spread: +target.value });
-  byId("reset").onclick = () => moveCamera(HOME);
-  byId("others").onchange = ({ target }) => update({ others: target.checked });
-  byId("replanning").onchange = ({ target }) => {
-    update({ replanning: target.checked });
-    showTicks();
-  };
-  byId("occupant").onchange = ({ target }) => choose(data.people[target.value - 1]);
-  byId("time").oninput = ({ target }) => seek(+target.value);
-  byId("play").onclick = togglePlay;
-  wireCanvas();
-  choose(mostTelling());
+  setText("hint", `${layout}Redder is hotter, whiter is smokier. Drag to turn, Shift-drag to move, scroll or pinch to zoom. Click a space or a person, or press N.`);
 }
 
-setUp();
+function wireControls() {
+  const moveCamera = (changes, viewChanges) => {
+    Object.assign(camera, changes);
+    update(viewChanges);
+  };
+  byId("floor").onchange = ({ target }) => moveCamera(RECENTRED, { floor: target.value });
+  byId("plan").onchange = ({ target }) => moveCamera({ ...RECENTRED, plan: target.checked });
+  byId("spread").oninput = ({ target }) => moveCamera({ spread: +target.value });
+  byId("reset").onclick = () => moveCamera(HOME);
+  for (const id of ["others", "replanning"]) byId(id).onchange = ({ target }) => update({ [id]: target.checked });
+  byId("occupant").onchange = ({ target }) => choose(data.people[target.value - 1]);
+  byId("place").onchange = ({ target }) => openPlace(choosable[target.value] ?? null);
+  byId("time").oninput = ({ target }) => seek(+target.value < data.end ? Math.round(target.value) : data.end);
+  byId("play").onclick = togglePlay;
+  byId("clock").onfocus = ({ target }) => target.select();
+  byId("clock").oninput = ({ target }) => target.setCustomValidity("");
+  byId("clock").onchange = goToTyped;
+  byId("clock").onblur = ({ target }) => {
+    target.setCustomValidity("");
+    update();
+  };
+  const keys = { " ": togglePlay, Enter: openOwnPlace, Escape: () => openPlace(null) };
+  wireCanvas(() => update(), pick, { ...keys, n: () => stepPlace(1), N: () => stepPlace(1), p: () => stepPlace(-1), P: () => stepPlace(-1) });
+  window.onhashchange = readAddress;
+  window.onpageshow = () => update();
+}
+
+fillControls();
+wireControls();
+view.person = mostTelling();
+readAddress();

@@ -1,7 +1,7 @@
 """The actual route of an occupant, as spaces and doors, from the spaces in which they were seen."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from audit import Record
@@ -20,11 +20,13 @@ class Stop:
 class Walk:
     last_seen: PositionRow
     stops: list[Stop]
-    decisions: list[DecisionRow]
 
 
-def read_walks(record: Record) -> dict[str, Walk]:
-    """The record holds spaces, not doors. A door is named only if the advice or the building implies it."""
+def read_walks(record: Record, decided: Callable[[DecisionRow], None] = lambda row: None) -> dict[str, Walk]:
+    """The record holds spaces, not doors. A door is named only if the advice or the building implies it.
+
+    `decided` is given each decision on the way, so that they need not be read twice.
+    """
     between = defaultdict(list)
     for link in record.building.links:
         if not link.locked:
@@ -38,7 +40,7 @@ def read_walks(record: Record) -> dict[str, Walk]:
                 continue
             if seen.time_s == latest[seen.occupant].time_s:  # Of two at one instant, the core took this.
                 seen = latest[seen.occupant]
-            walk = walks.setdefault(seen.occupant, Walk(seen, [Stop(seen.space, seen.time_s, None)], []))
+            walk = walks.setdefault(seen.occupant, Walk(seen, [Stop(seen.space, seen.time_s, None)]))
             start, walk.last_seen = walk.last_seen.space, seen
             if start != seen.space:
                 links = between.get(frozenset((start, seen.space)), ())
@@ -46,7 +48,7 @@ def read_walks(record: Record) -> dict[str, Walk]:
                 walk.stops += list(_as_advised(state, start, seen)) or [direct]
         state.apply(cycle)
         for decision in cycle.decisions:
-            walks[decision.occupant].decisions.append(decision)
+            decided(decision)
     return dict(sorted(walks.items()))
 
 

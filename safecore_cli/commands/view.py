@@ -25,8 +25,10 @@ def view(
     if output.suffix.lower() not in (".html", ".htm"):  # A slip of the hand must not replace the record.
         fail(f"{output}: the name of the page must end in .html")
 
+    from audit.overwriting import check_output
     from compliance.viewer import build_viewer, write_viewer
 
+    check_output(output, "view")
     with progress() as report:
         viewer = build_viewer(db, run, report)
     write_viewer(viewer, output)
