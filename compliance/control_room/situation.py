@@ -63,7 +63,9 @@ class Describer:
             "threats": [
                 {"place": threat.place, "lost_s": _seconds(threat.lost_ms)}
                 | {"rule": threat.rule, "source": threat.source}
-                for threat in sorted(state.guidance.forecast.threats.values(), key=lambda t: (t.lost_ms or 0, t.place))
+                for threat in sorted(
+                    state.guidance.forecast.threats.values(), key=lambda t: (t.lost_ms or 0, t.place)
+                )
             ],
             **{
                 kind: sorted(getattr(conditions, kind))
@@ -106,8 +108,7 @@ class Describer:
         sent = Counter(plan.exit for plan in plans if plan.occupant.tracked)
         return {
             "stairs": [
-                {"stair": stair} | _worst(places, state)
-                for stair, places in sorted(self._stairs.items())
+                {"stair": stair} | _worst(places, state) for stair, places in sorted(self._stairs.items())
             ],
             "exits": [
                 {"exit": link.id, "people": sent[link.id]}

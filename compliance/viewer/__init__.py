@@ -13,7 +13,15 @@ from compliance.naming import run_kind
 from compliance.screen import render_page
 from compliance.viewer.data import viewer_data
 
-_SCRIPTS: Final = ("clock.js", "incident.js", "people.js", "facts.js", "occupant.js", "lists.js", "controls.js")
+_SCRIPTS: Final = (
+    "clock.js",
+    "incident.js",
+    "people.js",
+    "facts.js",
+    "occupant.js",
+    "lists.js",
+    "controls.js",
+)
 
 
 @dataclass(frozen=True, slots=True)

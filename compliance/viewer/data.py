@@ -47,7 +47,9 @@ def viewer_data(record: Record) -> Json:
 
 def _people(record: Record, plan: DrawnPlan, decisions: DecisionTable) -> Iterator[Json]:
     for name, walk in read_walks(record, decisions.add).items():
-        stops = [(plan.spaces[stop.space], stop.time_s, plan.links.get(stop.link or "")) for stop in walk.stops]
+        stops = [
+            (plan.spaces[stop.space], stop.time_s, plan.links.get(stop.link or "")) for stop in walk.stops
+        ]
         yield {
             "id": name,
             "tracked": walk.last_seen.tracked,

@@ -73,7 +73,13 @@ class DecisionTable:
         if self._next_candidates is None or self._next_candidates[0] != decision_id:
             return []
         found: list[list[object]] = [
-            [self._route(row.links), row.risk, row.cost, row.queue_s, self._plan.links.get(row.queue_link or "")]
+            [
+                self._route(row.links),
+                row.risk,
+                row.cost,
+                row.queue_s,
+                self._plan.links.get(row.queue_link or ""),
+            ]
             for row in self._next_candidates[1]
         ]
         self._next_candidates = next(self._candidates, None)

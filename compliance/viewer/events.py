@@ -30,7 +30,9 @@ def read_conditions(record: Record, plan: DrawnPlan) -> list[Json]:
 
 
 def _reading(row: DetectionRow | ThreatRow) -> str:
-    value = "signalled" if row.value is None or not row.unit else f"read {row.value:.12g}{unit_text(row.unit)}"
+    value = (
+        "signalled" if row.value is None or not row.unit else f"read {row.value:.12g}{unit_text(row.unit)}"
+    )
     return f"{row.sensor} {value} at {time_text(row.reading_time_s or 0)}"
 
 

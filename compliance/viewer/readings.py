@@ -129,7 +129,11 @@ def _columns(log: _Log, sensor: Sensor, spellings: list[str | None]) -> Json:
     share = np.clip((np.nan_to_num(np.array(log.standard, float)) - low) / (high - low), 0, 1)
     shades = np.round(np.sqrt(share) * _SHADE_STEPS) / _SHADE_STEPS
     starts = _changes(shades)
-    shading = {"of": sensor.quantity, "times": (times_ms[starts] / 1000).tolist(), "shades": shades[starts].tolist()}
+    shading = {
+        "of": sensor.quantity,
+        "times": (times_ms[starts] / 1000).tolist(),
+        "shades": shades[starts].tolist(),
+    }
     return columns | {"shading": packed(shading)}
 
 
@@ -150,6 +154,8 @@ def _warning_and_closing(sensor: Sensor, thresholds: Thresholds) -> list[str]:
     found = []
     for which in (1, 0):  # Off, and then on.
         risks = {kind: on_and_off(thresholds, kind)[which] for kind, _ in meaning.weights}
-        _, kind = min((meaning.level(value_at(sensor.quantity, k, risk) or 0), k) for k, risk in risks.items())
+        _, kind = min(
+            (meaning.level(value_at(sensor.quantity, k, risk) or 0), k) for k, risk in risks.items()
+        )
         found.append(measure(threshold_in_unit(sensor, kind, risks[kind]), sensor.unit))
     return found

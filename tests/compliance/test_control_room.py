@@ -1,9 +1,14 @@
 import http.client
 import json
+import re
 import socket
 import ssl
+import subprocess
+import sys
 import time
 from base64 import b64encode
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
@@ -11,16 +16,21 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from playwright.sync_api import expect
 
 from audit import open_record
-from buildings import make_reading, make_sensor
+from benchmarks.shapes import crowd, tower
+from buildings import make_reading, make_sensor, save_building
 from compliance.control_room import ControlRoom
 from compliance.control_room.course import Course
 from compliance.control_room.listening import plan_listening
 from compliance.control_room.situation import Describer
 from safecore import Action, InputError, Observation, Occupant, Position, start, step
-from tests.compliance.pages import ANNEX, record
+from tests.compliance import pages
+from tests.compliance.pages import ANNEX, HOSTILE, record
 
+browser = pages.browser
+expect.set_options(timeout=60_000)
 TOKEN = "0123456789abcdef0123"
 
 
@@ -204,3 +214,90 @@ def test_with_tls_and_a_token_nothing_is_shown_without_the_token(secrets):
                 assert fetch(room.url, path, context=context, Authorization=offered)[0] == 401
             for offered in (f"Bearer {TOKEN}", f"Basic {basic}"):
                 assert fetch(room.url, path, context=context, Authorization=offered)[0] == 200
+
+
+@contextmanager
+def watching(browser, url):
+    """A page which fails the test if it throws, or asks anything of another address."""
+    page, complaints = browser.new_page(), []
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(url) or complaints.append(request.url))
+    page.goto(url, timeout=120_000)
+    yield page
+    page.close()
+    assert complaints == []
+
+
+@contextmanager
+def serving(folder, port=0):
+    """`safecore live --serve`, and what sends it a message."""
+    command = ["live", folder / "annex.json", "--db", folder / "live.db", "--serve", str(port)]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        [sys.executable, "-m", "safecore_cli.main", *command], text=True, **pipes
+    ) as service:
+        try:
+            url = next(found[0] for line in service.stderr if (found := re.search(r"http://\S+/", line)))
+            yield url, lambda **message: print(json.dumps(message), file=service.stdin, flush=True)
+        finally:
+            service.kill()
+
+
+@pytest.mark.slow
+def test_the_page_follows_a_live_run_through_a_crash_and_never_shows_stale_safety(browser, tmp_path):
+    save_building(ANNEX, tmp_path / "annex.json")
+    page = browser.new_page()
+    with serving(tmp_path) as (url, send):
+        page.goto(url, timeout=120_000)
+        expect(page.locator("#headline")).to_have_text("Standby: no alarm")
+        send(occupant="Bob", space="store")
+        send(space="lobby", quantity="smoke", value=0)
+        send(space="hall", quantity="temperature", value=300)
+        expect(page.locator("#detail")).to_contain_text("Began in hall, Floor 0, at ")
+        expect(page.locator("#rescues")).to_contain_text("store, Floor 0: 1 person")
+        expect(page.locator("#rescues")).to_contain_text("Way in: front, past hall")
+        expect(page.locator("#ways li").first).to_have_text("LOSTfront at hall")
+        send(action="isolate", target="lobby/smoke", operator="Kim", reason="dust")
+        expect(page.locator("#sensors")).to_contain_text("ISOLATEDlobby/smoke")
+        page.goto("about:blank")
+        page.go_back()
+        expect(page.locator("#actions")).to_contain_text("Kim: isolate lobby/smoke")
+        expect(page.locator("#record")).to_contain_text("The record is being kept")
+        began = page.inner_text("#detail")
+    expect(page.locator("#headline")).to_contain_text("NOT LIVE")
+    expect(page.locator("#rescues")).to_contain_text("last known")
+    assert not re.search("being kept|No hazard sensed|has a route|None ", page.inner_text("body"))
+    with serving(tmp_path, urlsplit(url).port):
+        expect(page.locator("#headline")).to_have_text("FIRE")
+        assert page.inner_text("#detail")[:-4] == began[:-4]
+    page.close()
+
+
+@pytest.mark.slow
+def test_a_dropped_connection_and_a_lost_record_are_shown_and_names_stay_text(browser):
+    named = tuple(replace(space, name=HOSTILE[space.id]) for space in ANNEX.spaces)
+    building = replace(ANNEX, name="</title><body><b>", spaces=named)
+    with ControlRoom(building, "0") as room, watching(browser, room.url) as page:
+        Incident(building, room).cycle(("hall", "smoke", 0.3), people=[("<b>Bob</b>", "store")])
+        expect(page.locator("#hazards")).to_contain_text(HOSTILE["hall"])
+        expect(page.locator("#rescues")).to_contain_text("<b>Bob</b>")
+        assert page.locator("img, b").count() == 0
+        room.status(status(record="unrecorded", faults=["the disk is full"]))
+        expect(page.locator("#record")).to_have_text("✗ THE RECORD IS NOT BEING KEPT. the disk is full")
+        page.route("**/state.json", lambda route: None)  # No answer ever comes.
+        expect(page.locator("#headline")).to_have_text("NOT LIVE: the connection to the service is lost")
+        page.unroute_all(behavior="ignoreErrors")
+        expect(page.locator("#headline")).to_have_text("DRILL · SMOKE")
+
+
+@pytest.mark.slow
+def test_the_handover_of_a_large_fire_is_one_page(browser):
+    building = tower(9, bays=6, rooms_per_bay=2)
+    corridors = [space.id for space in building.spaces if space.kind != "room" and space.floor]
+    with ControlRoom(building, "0") as room, watching(browser, room.url) as page:
+        people = [(position.occupant.id, position.space) for position in crowd(building, 100)]
+        failed = [(f"r0-{bay}-0", "smoke", None) for bay in range(6)]
+        Incident(building, room).cycle(*((c, "smoke", 0.3) for c in corridors), *failed, people=people)
+        expect(page.locator("#hazards")).to_contain_text("80 places")
+        for paper in ("A4", "Letter"):
+            assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
