@@ -63,9 +63,7 @@ class Describer:
             "threats": [
                 {"place": threat.place, "lost_s": _seconds(threat.lost_ms)}
                 | {"rule": threat.rule, "source": threat.source}
-                for threat in sorted(
-                    state.guidance.forecast.threats.values(), key=lambda t: (t.lost_ms or 0, t.place)
-                )
+                for threat in sorted(state.threats.values(), key=lambda t: (t.lost_ms or 0, t.place))
             ],
             **{
                 kind: sorted(getattr(conditions, kind))
@@ -161,7 +159,7 @@ def _worst(places: list[str], state: State) -> Event:
     lost = [place for place in places if any(place in conditions.of(kind) for kind in HAZARD_KINDS)]
     for name, found in (
         ("lost", lost),
-        ("threatened", [place for place in places if place in state.guidance.forecast.threats]),
+        ("threatened", [place for place in places if place in state.threats]),
         ("unknown", [place for place in places if place in conditions.unknown]),
         ("warning", [place for place in places if place in conditions.warning]),
     ):

@@ -114,9 +114,11 @@ function openPlace(place) {
   document.querySelector("aside").scrollTop = 0;
 }
 
-/** A click opens the replanning moment, the lone person or the space under it. */
+/** A click opens the replanning moment, the person or the space under it; in a crowd, the space. */
 function pick(x, y) {
   const near = ([px, py]) => Math.hypot(px - x, py - y) < 9;
+  const place = labelledAt(x, y) ?? placeAt(x, y) ?? null;
+  if (headcountsAt(view.time).get(place) >= CROWD) return openPlace(place);
   const marked = scene.marks.find((mark) => mark.moment && near(mark.at));
   if (marked) return openDecision(marked.moment);
   const few = view.others ? [...censusAt(view.time).present.values()].filter((people) => people.length < CROWD).flat() : [];
@@ -124,8 +126,7 @@ function pick(x, y) {
     const point = pointAt(other, view.time);
     return point && other !== view.person && isShown(point[2]) && near(scene.project(point));
   });
-  const labelled = labelledAt(x, y);
-  return person && !labelled ? choose(person) : openPlace(labelled ?? placeAt(x, y) ?? null);
+  return person ? choose(person) : openPlace(place);
 }
 
 function stepPlace(by) {

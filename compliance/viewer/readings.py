@@ -17,7 +17,7 @@ from compliance.naming import measure, quantity_name, unit_suffix
 from compliance.screen import packed
 from compliance.screen.plan import DrawnPlan, Json
 from safecore import MICRO, Sensor, Thresholds
-from safecore.hazards.fusion import thresholds_by_place
+from safecore.hazards.coverage import thresholds_by_place
 from safecore.hazards.sensing import on_and_off, value_at
 from safecore.model.quantities import QUANTITIES
 

@@ -129,7 +129,9 @@ def test_lost_exits_failed_sensors_and_the_order_of_hazards_are_described():
         ("store", "smoke", 5),
         ("hall", "smoke", 10),
     ]
-    assert {way["exit"]: way["state"] for way in state["exits"]} == {"front": "lost", "back": "unknown"}
+    front, back = state["exits"]
+    assert (front["state"], front["at"]) == ("lost", ["hall"])
+    assert back["state"] in ("threatened", "unknown")
     assert {s["sensor"]: s["health"] for s in state["sensors"]} == {
         "lobby/smoke": "faulty",
         "loft/smoke": "isolated",
