@@ -15,16 +15,18 @@ function lastBy(items, time, timeOf = (item) => item) {
 
 /** The site's wall clock, in seconds since it showed 1970. */
 function wallClock(time) {
-  const { origin, offsets } = data.clock;
-  return origin + time + offsets[Math.max(lastBy(offsets, time, ([from]) => from), 0)][1];
+  const { shifts } = data.clock;
+  return time + shifts[Math.max(lastBy(shifts, time, ([from]) => from), 0)][1];
 }
 
 const dateAndTime = (time) => new Date(Math.round(1000 * wallClock(time))).toISOString().slice(0, 19).replace("T", " ");
 
-/** A time as lists give it: the run's own, and the time of day. */
+/** A time as lists give it: the time of day and, unless the run was live, its own seconds. */
 function moment(time) {
   if (!data.clock) return seconds(time);
-  return `${seconds(time)} (${dateAndTime(time).slice(data.end - data.start > DAY ? 0 : 11)})`;
+  const isOneDay = dateAndTime(data.start).slice(0, 10) === dateAndTime(data.end).slice(0, 10);
+  const ofDay = dateAndTime(time).slice(isOneDay ? 11 : 0);
+  return data.clock.countsSeconds ? `${ofDay} (${seconds(time)})` : ofDay;
 }
 
 /**
@@ -41,8 +43,8 @@ function typedTime(typed, near) {
   const ofDay = 3600 * parts[0] + 60 * parts[1] + (parts[2] ?? 0);
   const days = date ? [Date.parse(date) / 1000 / DAY] : [-1, 0, 1].map((n) => Math.floor(wallClock(near) / DAY) + n);
   const times = days.flatMap((day) =>
-    data.clock.offsets
-      .map(([, offset]) => Math.round(1000 * (day * DAY + ofDay - offset - data.clock.origin)) / 1000)
+    data.clock.shifts
+      .map(([, shift]) => Math.round(1000 * (day * DAY + ofDay - shift)) / 1000)
       .filter((time) => Math.abs(wallClock(time) - day * DAY - ofDay) < 0.01),
   );
   const remoteness = (time) => Math.abs(time - near) + (time < data.start || time > data.end ? 9 * DAY : 0);

@@ -50,8 +50,8 @@ const shownTime = () => (view.playing ? Math.max(Math.floor(view.time), data.sta
 function showTime() {
   byId("time").value = view.time;
   if (document.activeElement !== byId("clock")) byId("clock").value = seconds(shownTime());
-  setText("time-of-day", data.clock ? `${dateAndTime(shownTime())} ${data.clock.zone}` : "");
-  setText("counts", countsAt(view.time));
+  setText("time-of-day", data.clock ? dateAndTime(shownTime()) : "");
+  setText("counts", outageAt(view.time) || countsAt(view.time));
 }
 
 function showControls() {
@@ -179,7 +179,7 @@ function fillControls() {
   Object.assign(byId("time"), { min: data.start, max: data.end });
   showKey();
   const layout = data.schematic ? "Schematic: the building has no geometry, so only the links are true. " : "";
-  setText("hint", `${layout}Redder is hotter, whiter is smokier. Drag to turn, Shift-drag to move, scroll or pinch to zoom. Click a space or a person, or press N.`);
+  setText("hint", `${layout}Redder is hotter, whiter is smokier. Drag to turn, Shift-drag to move, scroll or pinch to zoom. Click a space or a person, or press N. ${data.clock?.legend ?? ""}`);
 }
 
 function wireControls() {

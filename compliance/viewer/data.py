@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from datetime import UTC
 
 from audit import Record
-from audit.read.rows import RunRow
+from audit.read.times import RunClock
 from compliance.screen import packed
 from compliance.screen.plan import DrawnPlan, Json
 from compliance.viewer.decisions import DecisionTable
@@ -36,7 +35,7 @@ def viewer_data(record: Record) -> Json:
         "start": min(times, default=0),
         "end": max(times, default=0),
         "period": record.policy.period_ms / 1000,
-        "clock": _clock(record.run, times),
+        "clock": _clock(record.clock, times),
         "monitored": sorted({plan.place(place) for sensor in watching for place in sensor.places}),
         "people": people,
         "conditions": conditions,
@@ -60,20 +59,16 @@ def _people(record: Record, plan: DrawnPlan, decisions: DecisionTable) -> Iterat
         }
 
 
-def _clock(run: RunRow, times_s: list[float]) -> Json | None:
+def _clock(clock: RunClock, times_s: list[float]) -> Json | None:
     """What turns the run's clock into the site's time of day, if the run has one."""
-    if run.origin is None:
-        return None
-    origin = datetime.fromisoformat(run.origin)
-    zone: tzinfo | None
-    try:
-        zone = ZoneInfo(run.zone) if run.zone else origin.tzinfo
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        zone = origin.tzinfo
-    origin = origin.astimezone(UTC) if origin.tzinfo else origin.replace(tzinfo=UTC)
-    offsets: list[tuple[float, float]] = []  # From each time on, since clocks may change during a run.
-    for time_s in times_s or [0]:
-        offset = (origin + timedelta(seconds=time_s)).astimezone(zone or UTC).utcoffset() or timedelta()
-        if not offsets or offsets[-1][1] != offset.total_seconds():
-            offsets.append((time_s, offset.total_seconds()))
-    return {"origin": origin.timestamp(), "offsets": offsets, "zone": str(zone or "as logged")}
+    shifts: list[tuple[float, float]] = []  # From each time on, since the clocks may change during a run.
+    for time_s in times_s:
+        if moment := clock.moment(time_s):
+            shift = round(moment.replace(tzinfo=UTC).timestamp() - time_s, 3)
+            if not shifts or abs(shifts[-1][1] - shift) > 1:
+                shifts.append((time_s, shift))
+    return (
+        {"shifts": shifts, "legend": clock.legend(), "countsSeconds": clock.counts_seconds}
+        if shifts
+        else None
+    )

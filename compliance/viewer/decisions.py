@@ -9,9 +9,11 @@ from typing import Final
 import orjson
 
 from audit import Record
+from audit.questions import exit_changes
 from audit.read.rows import DecisionRow, Names
 from compliance.screen import packed
 from compliance.screen.plan import DrawnPlan, Json
+from compliance.viewer.events import naming_threshold
 from safecore import Occupant, Policy, Position, exclude_hazards, plan_routes
 
 _ANY_WAY: Final = Policy(candidates=1, coordination="none")
@@ -29,6 +31,12 @@ class DecisionTable:
         self._steps: defaultdict[str, dict[int, int]] = defaultdict(dict)
         self._links, self._nexts = array("i"), array("i")
         self._phrases: dict[str, int] = {}
+        self._turns = {
+            change.decision: self.phrase(
+                naming_threshold(change.text, change.condition.kind if change.condition else "")
+            )
+            for change in exit_changes(record)
+        }
         self.by_occupant: defaultdict[str, list[orjson.Fragment]] = defaultdict(list)
 
     def add(self, row: DecisionRow) -> None:
@@ -42,6 +50,7 @@ class DecisionTable:
             "shelter": row.shelter,
             "fault": row.fault,
             "words": self.phrase(row.instruction),
+            "turn": self._turns.get(row.id),
             "inTheWay": list(map(plan.place, row.in_the_way)),
             "crossed": [plan.spaces[space] for space in row.crossed],
             "candidates": self._candidates_of(row.id),
@@ -52,7 +61,7 @@ class DecisionTable:
         self.by_occupant[row.occupant].append(packed(decision))
 
     def phrase(self, text: str | None) -> int:
-        """The number of an instruction, from 1."""
+        """The number of a sentence, from 1."""
         return self._phrases.setdefault(text, len(self._phrases) + 1) if text else 0
 
     def shared(self) -> Json:

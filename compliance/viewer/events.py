@@ -3,17 +3,24 @@
 from collections import defaultdict
 
 from audit import Record
-from audit.read.rows import DetectionRow, ThreatRow
-from audit.read.wording import reading_text, time_text, unit_text
+from audit.read.rows import ThreatRow
+from audit.read.wording import When, reading_text, unit_text
 from compliance.screen.plan import DrawnPlan, Json
+
+
+def naming_threshold(sentence: str, kind: str) -> str:
+    """A reading's sentence, which then says whether its threshold warns or closes."""
+    return sentence.replace(
+        "against a threshold", f"against the {'warning' if kind == 'warning' else 'closing'} threshold"
+    )
 
 
 def read_conditions(record: Record, plan: DrawnPlan) -> list[Json]:
     """Each spell in a condition or under a threat, in order of time, and within a cycle, of its reading."""
-    causes = defaultdict(list)
+    causes, when = defaultdict(list), record.clock.text
     for change in record.changes():
-        if text := reading_text(change):
-            causes[change.cycle, change.space, change.kind].append(text)
+        if text := reading_text(change, when):
+            causes[change.cycle, change.space, change.kind].append(naming_threshold(text, change.kind))
     spells = sorted(record.conditions(), key=lambda row: (row.time_s, row.reading_time_s or row.time_s))
     conditions: list[Json] = [
         {"place": plan.place(row.space), "kind": row.kind, "from": row.time_s, "to": row.cleared_s}
@@ -22,26 +29,20 @@ def read_conditions(record: Record, plan: DrawnPlan) -> list[Json]:
     ]
     conditions += (
         {"place": plan.place(row.space), "kind": "threatened", "from": row.time_s, "to": row.until_s}
-        | {"causes": _threat_readings(row), "lost": row.lost_s, "rule": row.rule, "source": row.source}
+        | {"causes": _threat_readings(row, when), "lost": row.lost_s, "rule": row.rule, "source": row.source}
         for row in record.threats()
         if row.active
     )
     return sorted(conditions, key=lambda condition: condition["from"])
 
 
-def _reading(row: DetectionRow | ThreatRow) -> str:
-    value = (
-        "signalled" if row.value is None or not row.unit else f"read {row.value:.12g}{unit_text(row.unit)}"
-    )
-    return f"{row.sensor} {value} at {time_text(row.reading_time_s or 0)}"
-
-
-def _threat_readings(row: ThreatRow) -> list[str]:
-    if row.sensor is None:
+def _threat_readings(row: ThreatRow, when: When) -> list[str]:
+    if row.sensor is None or row.reading_time_s is None:
         return []
-    if row.earlier_value is None or row.earlier_time_s is None:
-        return [_reading(row)]
-    return [f"{_reading(row)}, and {row.earlier_value:.12g} at {time_text(row.earlier_time_s)}"]
+    readings = ((row.earlier_value, row.earlier_time_s), (row.value, row.reading_time_s))
+    unit = unit_text(row.unit or "")
+    values = [f"{value:.12g}{unit} at {when(time_s or 0)}" for value, time_s in readings if value is not None]
+    return [f"{row.sensor} read {', then '.join(values)}" if values and row.unit else row.sensor]
 
 
 def read_events(record: Record, plan: DrawnPlan) -> Json:
@@ -51,7 +52,7 @@ def read_events(record: Record, plan: DrawnPlan) -> Json:
     return {
         "detections": [
             {"time": row.time_s, "places": list(map(place, row.spaces))}
-            | {"cause": _reading(row), "isolated": row.isolated}
+            | {"cause": reading_text(row, record.clock.text), "isolated": row.isolated}
             for row in record.detections()
         ],
         "actions": [
@@ -66,9 +67,8 @@ def read_events(record: Record, plan: DrawnPlan) -> Json:
             for row in record.rescues()
         ],
         "outages": [
-            {"time": row.time_s, "text": row.detail}
-            for kind in ("gap", "outage", "resumed")
-            for row in record.notes(kind)
+            {"time": row.time_s, "until": row.until_s, "text": row.detail}
+            for row in (*record.notes("gap"), *record.outages())
             if row.time_s is not None
         ],
     }

@@ -25,8 +25,7 @@ function conditionTag(kind) {
 
 function conditionCause({ kind, causes, lost, rule, source }) {
   if (kind === "threatened") return [`Expected lost at ${moment(Math.round(lost))}: ${threatCause(rule, source)}`, ...causes].join("; ");
-  const threshold = kind === "warning" ? "the warning threshold" : "the closing threshold";
-  return causes.map((cause) => cause.replace(/against a threshold(?= of [^,]*(,\d+[^,]*)*$)/, `against ${threshold}`)).join("; ");
+  return causes.join("; ");
 }
 
 function conditionParts(condition, withPlace = true) {

@@ -10,6 +10,11 @@ function countsAt(time) {
   return `Inside ${indoors.length} · outdoors ${out.length} · cut off ${cutOff.filter((person) => person.tracked).length}`;
 }
 
+function outageAt(time) {
+  const outage = data.outages.find(({ time: from, until }) => from < time && time < until);
+  return outage ? `Nothing was recorded from ${moment(outage.time)} to ${moment(outage.until)}; this is the state before.` : "";
+}
+
 function showSpace({ place, time }) {
   byId("space").hidden = !place;
   if (!place) return;
@@ -93,7 +98,7 @@ function historyOf() {
   const noticed = (notices) =>
     event(notices[0].time, () => [tag("no_way_out", "RESCUE"), `${listed(notices.map((notice) => notice.occupant))} in `, placeLink(data.places[notices[0].place]), quiet(noticeText(notices[0]))]);
   return [
-    ...data.outages.map(({ time, text }) => event(time, () => [strong(text)])),
+    ...data.outages.map(({ time, until, text }) => event(time, () => [strong(`Nothing was recorded${until === null ? "" : ` until ${moment(until)}`}`), quiet(text)])),
     ...data.actions.map(acted),
     ...data.sensors.flatMap(({ id, health }) => health.map(([time, state]) => event(time, () => [`Sensor ${id} ${HEALTH[state] ?? state}`]))),
     ...data.detections.map(detected),

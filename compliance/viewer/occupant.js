@@ -94,6 +94,7 @@ function explanation(person, decision) {
     "div", { className: "why" },
     decision.words && element("p", { className: "words" }, `“${data.phrases[decision.words]}”`),
     paragraph(`Decision ${decision.id}. `, REASONS[decision.reason], decision.standby && " There was no alarm yet."),
+    decision.turn && paragraph(strong("Why the exit changed: "), data.phrases[decision.turn]),
     decision.fault && paragraph(`The gate refused the search's answer, and a plain route was given: ${decision.fault}`),
     decision.cutOff && paragraph(obstacle(person, decision)),
     crossed && paragraph(crossed),

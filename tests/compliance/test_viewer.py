@@ -120,6 +120,7 @@ def test_a_decision_shows_each_path_and_what_ruled_out_the_old_one(db, browser):
         why = page.inner_text(".why")
         assert "“Leave by lobby to exit back. Do not use corridor hall" in why
         assert "office → hall → front" in why
+        assert "Why the exit changed: hall, on the old way, was closed by smoke" in why
         assert "ruled out, because it was closed" in why
         assert "against the closing threshold of 0.165" in why
         assert "Warning at\tCloses at" in why
