@@ -108,7 +108,7 @@ class Database:
         else:
             uri = f"file://{quote(os.fsencode(location.address))}?{sqlite_options}"
             self.driver = self._connection = sqlite3.connect(
-                uri, uri=True, timeout=timeout_s, isolation_level=None, check_same_thread=False
+                uri, timeout_s, isolation_level=None, check_same_thread=False, cached_statements=512, uri=True
             )
 
     def execute(self, statement: str, *parameters: object) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Final, Literal, NamedTuple, TypeVar
 
 import orjson
@@ -83,8 +83,9 @@ class Entry:
 
     def sealed(self, hashes: list[tuple[str, str]] | None = None) -> "Entry":
         """The entry with its hash computed afresh."""
-        covered = [self.format, self.run, self.cycle, self.kind, self.time_ms, self.wall_time, self.previous]
-        return replace(self, hash=sha256_of([*covered, hashes or table_hashes(self.rows)]))
+        about = (self.run, self.cycle, self.kind, self.time_ms, self.wall_time, self.previous)
+        sealed = sha256_of([self.format, *about, hashes or table_hashes(self.rows)])
+        return Entry(*about, self.rows, sealed, self.format)
 
     def to_bytes(self) -> bytes:
         """One line of JSON, without its newline."""

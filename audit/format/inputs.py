@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, repeat
 from operator import attrgetter
 from typing import Final
@@ -11,11 +12,14 @@ from audit.format.entry import Entry, Row
 from audit.format.stored import NoteKind as NoteKind
 from audit.format.stored import StoredAction, StoredNote, StoredPosition, StoredReading, StoredSensor
 from safecore import MICRO, Action, Observation, Occupant, Position, Reading, Sensor, Site
+from safecore.model.observation import PointState
 
 MAX_MESSAGE_CHARS: Final = 1_000
 _LARGEST: Final = 2**62
 # What both databases cast to a finite number.
 _NUMBER: Final = re.compile(r"[+-]?(?:[0-9]{1,40}[.,]?|[0-9]{0,40}[.,][0-9]{1,40})(?:[eE][+-]?0?[0-9]{1,2})?")
+
+_ReadingColumns = tuple[int, int, int | None, str, int, int, int | None, PointState | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +51,12 @@ def shown(reading: Reading) -> tuple[str, int]:
     raw = reading.raw
     if not raw and not reading.sensor.unit and reading.value is not None:
         raw = f"{(_bounded(reading.value) or 0) / MICRO:.12g}"
-    return raw, 1 if _NUMBER.fullmatch(raw) else 0
+    return raw, _is_number(raw)
+
+
+@lru_cache(maxsize=20_000)
+def _is_number(raw: str) -> int:
+    return 1 if _NUMBER.fullmatch(raw) else 0
 
 
 class SensorRegister:
@@ -56,6 +65,7 @@ class SensorRegister:
     def __init__(self, sensors: Iterable[Sensor] = ()) -> None:
         self.sensors = list(sensors)
         self._numbers = {sensor: number for number, sensor in enumerate(self.sensors)}
+        self._by_identity: dict[int, int] = {}  # Far quicker than hashing a sensor for each reading.
 
     def rows(
         self,
@@ -72,18 +82,25 @@ class SensorRegister:
             if number is None:
                 number = self._numbers[sensor] = len(self.sensors)
                 self.sensors.append(sensor)
+                self._by_identity[id(sensor)] = number
                 sensors.extend(_sensor_rows(site, number, sensor, declared))
             return number
 
         for sensor in observation.sensors:
             number_of(sensor, 1)
-        readings = [
-            StoredReading(
-                r.time_ms, number_of(r.sensor, 0), _bounded(r.value), *shown(r), +r.late,
-                sent and _bounded(sent), r.state or None,
-            )
-            for r, sent in zip(observation.readings, gateway_ms or repeat(None), strict=bool(gateway_ms))
-        ]  # fmt: skip
+        known, largest = self._by_identity, _LARGEST
+        # A log has millions of readings, so the usual one is a plain tuple, made with no call of ours.
+        readings: list[_ReadingColumns] = [
+            (r.time_ms, number, r.value, r.raw, _is_number(r.raw), +r.late, None, r.state or None)
+            if (number := known.get(id(r.sensor))) is not None and r.raw and abs(r.value or 0) < largest
+            else _reading_row(r, number_of(r.sensor, 0))
+            for r in observation.readings
+        ]
+        if gateway_ms:
+            readings = [
+                StoredReading(*row)._replace(gateway_ms=_bounded(sent))
+                for row, sent in zip(readings, gateway_ms, strict=True)
+            ]
         sent_times = position_gateway_ms or repeat(None)
         positions = [
             _position_row(position, sent)
@@ -125,6 +142,11 @@ class SensorRegister:
 def position_of(row: StoredPosition) -> Position:
     occupant = Occupant(row.occupant, bool(row.step_free), row.mobility, bool(row.tracked))
     return Position(occupant, row.space, row.time_ms)
+
+
+def _reading_row(reading: Reading, sensor: int) -> StoredReading:
+    value, state = _bounded(reading.value), reading.state or None
+    return StoredReading(reading.time_ms, sensor, value, *shown(reading), +reading.late, None, state)
 
 
 def _position_row(seen: Position, gateway_ms: int | None) -> StoredPosition:

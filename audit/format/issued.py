@@ -1,9 +1,13 @@
 """An outcome with the words in which it was issued."""
 
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import Final
 
 from buildings.instructions import Instructions
 from safecore import Outcome
+
+_ANSWERED: Final = attrgetter(*(part.name for part in fields(Outcome)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,5 +16,4 @@ class IssuedOutcome(Outcome):
 
     @staticmethod
     def of(outcome: Outcome, instructions: Instructions) -> "IssuedOutcome":
-        answered = {part.name: getattr(outcome, part.name) for part in fields(Outcome)}
-        return IssuedOutcome(**answered, instructions=instructions)
+        return IssuedOutcome(*_ANSWERED(outcome), instructions)  # type: ignore[call-arg]

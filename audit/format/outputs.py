@@ -47,6 +47,9 @@ OUTPUT_TABLES: Final = (
 )  # fmt: skip
 # The columns of those that are not the core's: a site may word its instructions as it likes.
 WORDING_COLUMNS: Final = ("instruction", "direction_deg", "vertical")
+_NEWS: Final = attrgetter(
+    "changes", "health", "actions", "detections", "threats", "signs", "rescues", "faults", "decisions"
+)
 
 
 class OutcomeEncoder:
@@ -59,6 +62,8 @@ class OutcomeEncoder:
     def rows(
         self, cycle: int, outcome: Outcome, conditions: Conditions, words: Instructions | None = None
     ) -> dict[str, Sequence[Row]]:
+        if not any(_NEWS(outcome)):
+            return {}
         now, changes, words = outcome.time_ms, outcome.changes, words or Instructions()
         rows: dict[str, Sequence[Row]] = {
             "sc_changes": [StoredChange(now, c.place, c.kind, +c.active) for c in changes],

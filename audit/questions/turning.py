@@ -111,7 +111,8 @@ class TurningExplainer:
             return "warning", self._sentence(spell, "on the old way"), spell
         ahead = (threats[place] for place in threats.keys() & (old - new) if threats[place].active)
         if threat := min(ahead, key=attrgetter("lost_s", "space"), default=None):
-            return "threat", threat_text(threat, record.label, record.clock.text, "on the old way"), threat
+            text = threat_text(threat, record.label, record.clock.text, "on the old way")
+            return "threat", text + self._origin_of(threat, threats, time_s), threat
         if spell := self._latest(old - new, ("unknown",), in_force):
             return "unknown", self._sentence(spell, "on the old way"), spell
         if spell := self._latest(new - old, ("warning", "unknown"), lifted):
@@ -140,6 +141,20 @@ class TurningExplainer:
             )
             return "nearby", f"{news} Routes were worked out again, and the new way scored better.", spell
         return "queue", "People were shared out again among the exits, to keep the queues short.", None
+
+    def _origin_of(self, threat: ThreatRow, threats: Mapping[str, ThreatRow], time_s: float) -> str:
+        """The reading at the far end of a threat that has none of its own, as a further sentence."""
+        record, passed = self._record, set()
+        while threat.sensor is None and threat.source and threat.source not in passed:
+            passed.add(place := threat.source)
+            if spell := self._latest([place], ("fire", "smoke"), lambda spell: spell.holds_at(time_s)):
+                return " " + self._sentence(spell, "where it came from")
+            if place not in threats:
+                break
+            threat = threats[place]
+        if passed and threat.sensor:
+            return " " + threat_text(threat, record.label, record.clock.text, "where it came from")
+        return ""
 
     def _latest(
         self, places: Iterable[str], kinds: Iterable[str], counts: Callable[[HazardRow], bool]

@@ -2,24 +2,21 @@
 
 import os
 import secrets
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Final, Self
 
 from audit.database import DEFAULT_TIMEOUT_S, Database, Db, explained, locate
 from audit.errors import RecordError, UnfitDatabaseError
 from audit.format.ddl import prepare
-from audit.format.entry import NO_HASH, Entry, Row
+from audit.format.entry import NO_HASH, Entry
 from audit.format.schema import latest_format
 from audit.format.tables import RecordFormat
 from audit.integrity.checkpoints import Signer
+from audit.write.inserting import insert_entries
 
 _SCHEMA_LOCK: Final = 0x5AFEC07E
-_ROWS_PER_INSERT: Final = 100
 
 
 class Store:
@@ -35,7 +32,7 @@ class Store:
         signer: Signer | None = None,
         timeout_s: float = DEFAULT_TIMEOUT_S,
         opening: Entry | None = None,
-        cache_mb: int = 64,
+        cache_mb: int = 16,
         record_format: RecordFormat | None = None,
     ) -> None:
         """With `opening`, a new file appears with that entry in it, so a crash leaves no empty record."""
@@ -100,18 +97,7 @@ class Store:
         if not entries:
             return
         with explained(self.location, "write"), self._transaction():
-            tables: defaultdict[tuple[str, int], list[Row]] = defaultdict(list)
-            cycles: list[Row] = []
-            for entry in self._new(entries):
-                run, cycle = entry.run, entry.cycle
-                for table, rows in entry.rows.items():
-                    tables[table, len(rows[0])] += [(run, cycle, seq, *row) for seq, row in enumerate(rows)]
-                about = (entry.kind, entry.time_ms, entry.wall_time, entry.previous, entry.size, entry.hash)
-                cycles.append((run, cycle, *about))
-            for (table, _), rows in tables.items():
-                self._insert(table, rows)
-            if cycles:
-                self._insert("sc_cycles", cycles)
+            insert_entries(self._database, self._format, self._new(entries))
         if self._signer:
             self._signer.committed(self.record_id, self.location.address, entries[-1])
 
@@ -132,24 +118,6 @@ class Store:
                 held[entry.cycle] = entry.hash
                 new.append(entry)
         return new
-
-    def _insert(self, table: str, rows: Sequence[Row]) -> None:
-        driver = self._database.driver
-        # The rows of an earlier format, left in a spool or being exported, lack the last columns.
-        names = (column.name for column in self._format.tables[table].columns[: len(rows[0])])
-        table = f"{table} ({', '.join(names)})"
-        if self.location.url:
-            with driver.cursor() as cursor, cursor.copy(f"COPY {table} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-            return
-        # Many rows a statement, since a statement on a table with triggers is slow to start.
-        whole = len(rows) - len(rows) % _ROWS_PER_INSERT
-        for start in range(0, whole, _ROWS_PER_INSERT):
-            values = tuple(chain.from_iterable(rows[start : start + _ROWS_PER_INSERT]))
-            driver.execute(_insert_statement(table, len(rows[0]), _ROWS_PER_INSERT), values)
-        if whole < len(rows):
-            driver.executemany(_insert_statement(table, len(rows[0]), 1), rows[whole:])
 
     def close(self) -> None:
         """Close the database, and sign the last commit if that is still to do."""
@@ -186,9 +154,3 @@ def _create_with(path: Path, opening: Entry) -> None:
             os.link(draft, path)
         finally:
             draft.unlink(missing_ok=True)
-
-
-@cache
-def _insert_statement(table: str, width: int, rows: int) -> str:
-    # OR ROLLBACK spares SQLite a journal for each statement; any failure ends the transaction anyway.
-    return f"INSERT OR ROLLBACK INTO {table} VALUES " + ",".join([f"({','.join('?' * width)})"] * rows)
