@@ -59,6 +59,7 @@ def action_event(time_ms: int, result: ActionResult) -> Event:
 def detection_event(time_ms: int, detection: Detection) -> Event:
     """The value and the threshold are in the quantity's base unit, and `raw` is as the sensor gave it."""
     reading, sensor = detection.reading, detection.reading.sensor
+    meaning = QUANTITIES[sensor.quantity]
     return {
         "event": "detection",
         "time_s": seconds(time_ms),
@@ -66,8 +67,8 @@ def detection_event(time_ms: int, detection: Detection) -> Event:
         "quantity": sensor.quantity,
         "spaces": list(sensor.places),
         "value": None if reading.value is None else reading.value / MICRO,
-        "threshold": detection.threshold / MICRO,
-        "unit": QUANTITIES[sensor.quantity].unit,
+        "threshold": None if meaning.is_contact else detection.threshold / MICRO,
+        "unit": meaning.unit,
         "raw": reading.raw,
         "isolated": detection.isolated,
     }

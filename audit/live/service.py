@@ -36,6 +36,7 @@ Stop = Literal[
 ]
 
 _ON_TIME_MS: Final = 50  # A cycle this soon after a multiple of the period is dated on it.
+_HELD_UP_MS: Final = 10_000  # Past its period, as when it is suspended or its reader stalls.
 _QUIET_S: Final = 0.05  # In a drill, how long a hazard waits for the other readings of its instant.
 
 
@@ -190,7 +191,12 @@ class Service:
 
     def run(self) -> Stop:
         """Run cycles until `stop` is called."""
+        awake_ms = self._clock.now_ms()
         while True:
+            now_ms = self._clock.now_ms()
+            if now_ms - awake_ms > self.state.policy.period_ms + _HELD_UP_MS and not self._settings.drill:
+                self.report(outage("was held up", awake_ms, now_ms))
+            awake_ms = now_ms
             with self._arrival:
                 if isinstance(self._stop, BaseException):
                     raise self._stop
@@ -205,7 +211,7 @@ class Service:
             self._stop = self._stop or why
             self._arrival.notify()
 
-    def report(self, news: str, quietly: bool = False) -> None:
+    def report(self, news: str | Note, quietly: bool = False) -> None:
         with self._cycling:
             self._ledger.report(news, quietly)
 

@@ -9,14 +9,15 @@ from typing import Final
 from audit.live.messages import Doubt, as_doubt, checked_text
 from buildings.logs.sensors import make_reading
 from buildings.logs.states import NO_VALUES, Values
-from buildings.logs.units import UNITS, possible_units
-from buildings.tables.numbers import NUMBER
+from buildings.logs.units import CONTACTS, UNITS, possible_units
+from buildings.tables.numbers import NUMBER, YES_NO
 from safecore import MICRO, InputError, Reading, Sensor
 
 _NUMBER_FIRST: Final = re.compile(r"([-+]?[0-9][0-9.,]*)\s*(.*)")
 _DECIMAL_COMMA: Final = re.compile(r"[-+]?(?:0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
 _GROUPED: Final = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:[.,][0-9]{3})+(?:[.,][0-9]+)?")
 _MOST_GUESSES: Final = 8
+_AS_NUMBERS: Final = {"false": "0", "true": "1"}  # So that the record has a value to plot.
 
 
 def read_value(
@@ -43,7 +44,11 @@ def guess_value(
     """Each thing that may have been meant, as a late reading, which can only raise; and then a fault."""
     guesses: dict[int | None, Reading] = {}
     texts = [text for value in values for text in _spellings(value)]
-    for text in texts:
+    # A measurement that says `true` or `on` is most likely an alarm that is mapped wrongly.
+    says_on = sensor.quantity not in CONTACTS and any(
+        text.isalpha() and YES_NO.get(text.lower()) for text in texts
+    )
+    for text in [*texts, *["alarm"] * says_on]:
         for unit in units:
             with suppress(InputError):
                 reading = _reading(sensor, text, unit, table)
@@ -59,7 +64,7 @@ def failed(doubt: Doubt) -> Doubt:
 
 
 def _text(value: object) -> str:
-    return str(int(value)) if isinstance(value, bool) else checked_text(value, "value")
+    return str(value).lower() if isinstance(value, bool) else checked_text(value, "value")
 
 
 def _spellings(value: object) -> Iterator[str]:
@@ -76,6 +81,10 @@ def _spellings(value: object) -> Iterator[str]:
 
 
 def _reading(sensor: Sensor, text: str, unit: str, table: Values) -> Reading:
+    if text in _AS_NUMBERS and sensor.quantity in CONTACTS:  # In a panel's table, 1 may not be `true`.
+        return replace(make_reading(sensor, 0, text, table), raw=_AS_NUMBERS[text])
+    if text in _AS_NUMBERS and unit == "index":
+        text = _AS_NUMBERS[text]
     if unit == sensor.unit or not NUMBER.fullmatch(text):
         return make_reading(sensor, 0, text, table)
     value = make_reading(replace(sensor, unit=unit), 0, text, table).value

@@ -12,6 +12,7 @@ from safecore_cli.options import (
     MapOption,
     OccupantsOption,
     PolicyOption,
+    WordsOption,
 )
 
 MqttOption = Annotated[
@@ -34,9 +35,6 @@ NewRunOption = Annotated[
 SpoolOption = Annotated[
     Path | None,
     typer.Option("--spool", metavar="FOLDER", help="Where cycles wait while the database is down."),
-]
-WordsOption = Annotated[
-    Path | None, typer.Option("--words", metavar="FILE", help="The site's own templates for instructions.")
 ]
 ServeOption = Annotated[
     str | None, typer.Option("--serve", metavar="[HOST:]PORT", help="Serve the control-room page.")

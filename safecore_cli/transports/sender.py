@@ -24,12 +24,14 @@ class Sender:
 
     def send(self, messages: list[bytes]) -> None:
         """The messages of an instant go as lists, which a broker's queue takes as one message each."""
-        for start in range(0, len(messages), 50):
-            batch = b"[" + b",".join(messages[start : start + 50]) + b"]"
-            self._unconfirmed.append(
-                self._connection.client.publish(f"{self._broker.prefix}/in", batch, qos=1)
-            )
-            self._confirm(_IN_FLIGHT)
+        actions = [message for message in messages if b',"action":' in message]
+        others = [message for message in messages if message not in actions]
+        for topic, some in (("in", others), ("actions", actions)):
+            for start in range(0, len(some), 50):
+                batch = b"[" + b",".join(some[start : start + 50]) + b"]"
+                sent = self._connection.client.publish(f"{self._broker.prefix}/{topic}", batch, qos=1)
+                self._unconfirmed.append(sent)
+                self._confirm(_IN_FLIGHT)
 
     def _confirm(self, leave: int) -> None:
         while len(self._unconfirmed) > leave:

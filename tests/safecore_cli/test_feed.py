@@ -23,6 +23,15 @@ def test_log_is_sent_as_logged_with_ticks_across_its_gaps(safecore, tmp_path):
     ]
 
 
+def test_panel_s_codes_and_resets_keep_their_meaning(safecore, tmp_path):
+    (tmp_path / "map.csv").write_text("sensor,space,quantity,values\nZ,hall,fire_alarm,bacnet\n")
+    (tmp_path / "a.csv").write_text("time_s,sensor,value\n0,Z,0\n1,Z,1\n2,Z,2\n")
+    (tmp_path / "b.csv").write_text("time_s,sensor,value\n3,Z,3\n4,Z,0\n5,,System reset\n")
+    sent = map(json.loads, safecore("feed", "a.csv", "b.csv", "--map", "map.csv").stdout.splitlines())
+    said = [message.get("action") or message["value"] for message in sent]
+    assert (said[:5], said[-1]) == ([0, "pre_alarm", "alarm", 3, 0], "reset")
+
+
 def test_play_keeps_the_log_s_pace(monkeypatch):
     now_s, sent = [50.0], []
     monkeypatch.setattr(time, "monotonic", lambda: now_s[0])

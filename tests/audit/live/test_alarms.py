@@ -41,6 +41,8 @@ ALARMS = [
     {"sensor": "Z", "value": "ALARM"},
     {"sensor": "Z", "state": "alarm"},
     {"sensor": "B", "value": 2},
+    {"sensor": "B", "value": True},
+    heat("ON"),
     b'{"sensor": "T", "value": 600, "value": 20}',
     b'{"sensor": "T", "value": 600,}',
     b"{'sensor': 'Z', 'value': True}",

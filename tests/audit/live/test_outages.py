@@ -50,6 +50,19 @@ def test_hung_database_holds_up_one_cycle_and_loses_none(stage, monkeypatch):
     assert query(live.db, "SELECT id, event FROM decisions") == [(1, "route"), (2, "route"), (3, "no_route")]
 
 
+def test_service_that_was_suspended_records_for_how_long(stage):
+    live = stage()
+
+    def suspended():
+        live.now_s += 55
+        live.service.stop("it was told to stop")
+
+    live.service.tick, live.now_s = suspended, 5
+    live.service.run()
+    live.close()
+    assert [round(n.until_s - n.time_s) for n in live.notes() if n.kind == "outage"] == [55]
+
+
 def test_full_spool_alone_loses_nothing_and_is_whole_again_afterwards(stage, monkeypatch):
     live = stage()
     with monkeypatch.context() as patch:

@@ -8,6 +8,7 @@ from audit import Recorder, RecordError, list_runs
 from safecore import DEFAULT_POLICY, OUTDOORS, Building, Link, Observation, Reading, Sensor, Space
 from safecore.sample import FIVE_ROOMS
 from tests.audit.live.staging import AT_ONCE, action, blocked, of_kind, query, smoke
+from tests.test_manual import run_blocks
 
 
 def burnt(stage, **settings):
@@ -23,16 +24,21 @@ def test_restart_tells_every_hazard_before_any_route(stage, tmp_path, spool_is_l
     if spool_is_lost:
         shutil.rmtree(tmp_path / "spool")
     live = stage()
-    assert [event["event"] for event in live.events[:5]] == ["resumed", "hazard", "hazard", "threat", "route"]
+    told = of_kind(live.events, "resumed", "hazard", "route")
+    assert [event["event"] for event in told] == ["resumed", "hazard", "hazard", "route"]
     assert live.events[0]["hazards"] == [
         {"space": "hall", "kind": "smoke"},
         {"space": "store", "kind": "blocked"},
     ]
-    assert (live.events[4]["exit"], len(of_kind(live.events, "sign"))) == ("back", 5)
+    assert (told[3]["exit"], len(of_kind(live.events, "sign"))) == ("back", 5)
     assert live.service.run_id == first.service.run_id
     live.close()
     assert audit.verify(live.db).ok
     assert audit.replay(live.db).ok
+
+
+def test_library_example_in_the_manual_resumes(tmp_path):
+    assert run_blocks("docs/live.md", "python", tmp_path) == "['hall']\n"
 
 
 def test_late_reading_does_not_pass_as_fresh_after_a_restart(stage):
