@@ -1,6 +1,6 @@
 """The live service: from a tripping reading to guidance, readings a second, and memory over a week.
 
-Name any of `latency`, `throughput` and `week` to run only those.
+Name any of `latency`, `throughput`, `screening`, `restart` and `week` to run only those.
 """
 
 import json
@@ -15,17 +15,18 @@ import tempfile
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import orjson
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from audit import open_record
-from audit.live.messages import Message
-from audit.live.service import Service
-from audit.live.settings import Settings
+from audit.live import Message, Service, Settings
 from benchmarks.shapes import crowd, tower
 from buildings import save_building
+from buildings.logs.sensor_map import MapEntry
+from safecore import Sensor
 from safecore_cli.transports.serving import tune_interpreter
 
 BUILDING = tower(10)
@@ -49,14 +50,14 @@ def calm_readings(count):
 class Live:
     """The real command, with 1,000 occupants, on its pipes or on a broker."""
 
-    def __init__(self, folder, port=None):
+    def __init__(self, folder, port=None, options=()):
         save_building(BUILDING, folder / "tower.json")
         people = "".join(f"{p.occupant.id},{p.space}\n" for p in crowd(BUILDING, 1_000))
         (folder / "people.csv").write_text("id,space\n" + people)
         (folder / "policy.yaml").write_text("hold_s: 0.001\n")  # So that each trip can be undone.
         self.db, self.statuses, self.client = folder / "live.db", queue.Queue(), None
         command = [sys.executable, "-m", "safecore_cli.main", "live", "tower.json", "--db", self.db]
-        command += ["--occupants", "people.csv", "--policy", "policy.yaml"]
+        command += ["--occupants", "people.csv", "--policy", "policy.yaml", *options]
         if port:
             command += ["--mqtt", f"mqtt://127.0.0.1:{port}"]
             self.client = Client(CallbackAPIVersion.VERSION2)
@@ -102,7 +103,7 @@ class Live:
 
     def trip(self, space):
         began = time.perf_counter()
-        self.send([reading(space, 0.5, sensor=f"trip {space}")])
+        self.send([reading(space, 0.3, sensor=f"trip {space}")])
         return self.wait(lambda status: {"space": space, "kind": "smoke"} in status["hazards"]) - began
 
     def clear(self, space):
@@ -120,7 +121,7 @@ class Live:
 
 
 @contextmanager
-def live(mqtt=False):
+def live(mqtt=False, options=()):
     with tempfile.TemporaryDirectory() as name:
         folder, broker, port = Path(name), None, None
         if mqtt:
@@ -137,7 +138,7 @@ def live(mqtt=False):
             time.sleep(0.5)
         service = None
         try:
-            service = Live(folder, port)
+            service = Live(folder, port, options)
             yield service
         finally:
             if service:
@@ -209,6 +210,68 @@ def throughput():
         show(name, f"{rate:,.0f}, {stored - 1:,} of {count:,} stored", rate >= RATE and stored == count + 1)
 
 
+@contextmanager
+def scratch():
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["SAFECORE_HOME"] = name
+        yield Path(name) / "live.db"
+
+
+def uplink(number):
+    """As The Things Stack sends one, with three gateways in range."""
+    heard_by = {"gateway_ids": {"gateway_id": "roof", "eui": "9C5C8E00001A05C4"}, "rssi": -35, "snr": 5.2}
+    message = {"f_cnt": number, "decoded_payload": {"temperature": 20 + number % 97 / 100}}
+    return orjson.dumps(
+        {
+            "received_at": 1_700_000_000 + number / 1000,
+            "uplink_message": message | {"rx_metadata": [heard_by] * 3},
+        }
+    )
+
+
+def screening():
+    print(f"Messages a processor second, screened, decided and recorded (target {RATE:,})")
+    paths = {"value_path": "uplink_message.decoded_payload.temperature", "time_path": "received_at"}
+    devices = {
+        space: MapEntry(Sensor(space, "temperature", (space,), "C"), True, "", topic=f"up/{space}", **paths)
+        for space in SPACES
+    }
+    count = 40_000
+    for name, sensor_map, messages in (
+        ("safecore's own", {}, map(Message, calm_readings(count))),
+        (
+            "LoRaWAN uplinks",
+            devices,
+            (Message(uplink(n), topic=f"up/{SPACES[n % len(SPACES)]}") for n in range(count)),
+        ),
+    ):
+        with scratch() as db:
+            sent, service = list(messages), Service(Settings(BUILDING, db, sensor_map=sensor_map), len)
+            began = time.process_time()
+            service.receive(sent, wait=True)
+            rate = count / (time.process_time() - began)
+            service.close("it was told to stop")
+        show(f"  {name}", f"{rate:,.0f}", rate >= RATE)
+
+
+def restart():
+    print("Processor time from a start to guidance, during a fire (target: one period, 5 s)")
+    for building, people in ((BUILDING, 1_000), (tower(100), 10_000)):
+        with scratch() as db:
+            settings = Settings(building, db, positions=tuple(crowd(building, people)))
+            service = Service(settings, len)
+            service.receive([Message(reading(building.spaces[0].id, 0.3))], wait=True)
+            service.close("it was told to stop")
+            renamed = replace(settings, building=replace(building, name="Renamed"))
+            for name, changed in (("resumed", settings), ("handed over", renamed)):
+                began = time.process_time()
+                service = Service(changed, len)
+                taken_s = time.process_time() - began
+                service.close("it was told to stop")
+                size = f"{len(building.spaces):,} spaces, {people:,} people"
+                show(f"  {size}, {name}", f"{taken_s:.2f} s", taken_s <= 5 and not service.state.standby)
+
+
 def resident_mb():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
@@ -227,7 +290,7 @@ def week():
         for cycle in range(7 * 17_280):
             now_s[0] += 5
             burning = spaces[cycle // 17_280] if 1_000 < cycle % 17_280 < 1_100 else None
-            lines = [reading(s, 0.5 * (s == burning), time_s=now_s[0]) for s in spaces[cycle % 12 :: 12]]
+            lines = [reading(s, 0.3 * (s == burning), time_s=now_s[0]) for s in spaces[cycle % 12 :: 12]]
             if cycle % 60 == 0:
                 for visitor, space in ((cycle, rng.choice(spaces)), (cycle - 600, "outdoors")):
                     lines.append(
@@ -248,6 +311,6 @@ def week():
 
 
 if __name__ == "__main__":
-    for part in (latency, throughput, week):
+    for part in (latency, throughput, screening, restart, week):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

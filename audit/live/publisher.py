@@ -101,7 +101,7 @@ class Publisher:
         guidance = bulletin.standing_guidance(self._ledger.journal, self._ledger.unrecorded)
         known = self._marked([*bulletin.known_conditions(self._state), *guidance], self._ledger.fate)
         resumed, self._resumed = self._resumed, []
-        return [*resumed, *known, self._status()]
+        return [*resumed, *known]
 
     def _marked(self, events: list[Event], fate: Fate) -> list[Event]:
         marks = bulletin.MARKS[fate] | ({"drill": True} if self._drill else {})
@@ -113,9 +113,6 @@ class Publisher:
     def _beat(self) -> Event:
         self.beat_s = self._monotonic() + self._state.policy.period_ms / 1000
         self._said = self._gist()
-        return self._status()
-
-    def _status(self) -> Event:
         state, fate, now_ms = self._state, self._ledger.fate, self._clock.now_ms()
         return {
             "event": "status",

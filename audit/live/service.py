@@ -229,12 +229,13 @@ class Service:
             self._publisher.status()
 
     def restate(self, send: Publish) -> None:
-        """Give all that is in force, with no cycle between that and what is published next."""
+        """Give all that is in force, and then publish the status, with no cycle in between."""
         with self._cycling:
             if self._pressed() and not self._settings.drill:
                 self._cycle()
             if not self._closed:
                 send(self._publisher.in_force())
+                self._publisher.status()
 
     def _cycle(self, restate: bool = False, not_before_ms: int | None = None) -> None:
         with self._cycling:

@@ -73,6 +73,7 @@ class Session:
         self._in, self._probe = f"{broker.prefix}/in", f"{broker.prefix}/{PROBE}"
         owner = lookout.instance if drill else broker.prefix
         self._id = f"safecore{hashlib.sha256(owner.encode()).hexdigest()[:15]}"
+        self.has_connected = False
         self._connection: Connection | None = None
         self._closing = threading.Event()
         self._started_s = time.monotonic()
@@ -130,6 +131,7 @@ class Session:
         hearing.echoed.wait(_ECHO_WAIT_S)
         if not connection.lost.is_set():
             self._assess(connection, hearing)
+            self.has_connected = True
             self._service.restate(lambda events: self._outlet.begin(connection.client, events, found))
         while not connection.lost.wait(0.25):
             if time.monotonic() - probed_s >= _PROBE_EVERY_S:

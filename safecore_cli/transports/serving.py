@@ -53,7 +53,10 @@ def serve(settings: Settings, broker: Broker | None, actions: bool, watcher: Wat
     def publish(events: list[Event]) -> None:
         if session:
             session.publish(events)
-        printer.publish(events)
+        if broker and not (session and session.has_connected):  # Until then it is not running.
+            events = [event for event in events if event.get("state") != "running"]
+        if events:
+            printer.publish(events)
         if service and (trouble := printer.new_trouble()):
             if broker:
                 service.report(f"{trouble}; events still go to the broker")
