@@ -26,6 +26,10 @@ STEFAN_BOLTZMANN: Final = 5.67e-11  # kW / (m² K⁴).
 _LIGHTEST: Final = 1 - AMBIENT_K / 1_273.15  # Air at 1,000 °C.
 _THINNEST: Final = 1e-4  # Of a layer, as a share of its compartment.
 _INFRARED: Final = 0.13  # Soot absorbs this share as much heat as it does light.
+_BEAM: Final = 1.8  # The mean path of radiation through a layer, in depths.
+# These two and the door jet's factor are fitted to CFAST.
+_GAS_PER_M: Final = 0.1
+_GLOW_TO_FLOOR: Final = 0.5
 _FIRST_COMPARTMENTS: Final = 150
 _TRACE: Final = 0.02  # An extinction per metre that neither a detector nor a person notices.
 
@@ -113,7 +117,8 @@ class _Layers:
             return
         hot_k = AMBIENT_K / (1 - self.lightness[size:])
         depth_m = self._height_m - self.layer_m
-        opacity = -np.expm1(-1.8 * depth_m * (self.burnt[size:] * (_INFRARED * self.extinction_m2_per_kg)))
+        absorbing = self.burnt[size:] * (_INFRARED * self.extinction_m2_per_kg) + _GAS_PER_M
+        opacity = -np.expm1(-_BEAM * depth_m * absorbing)
         heat_kw = -self._lose_heat(time_s, hot_k, depth_m, opacity)
         burnt, plume = np.zeros(size), np.zeros(size)
         for where, fire in self.fires:
@@ -137,7 +142,7 @@ class _Layers:
         hot_k4 = hot_k**4
         flux = 1.4e-3 * excess_k * np.cbrt(np.abs(excess_k)) + glow * (hot_k4 - lining_k**4)
         lost = flux * (self._area_m2 + self._round_m * depth_m)
-        lost += glow * (hot_k4 - AMBIENT_K**4) * self._area_m2 / 2
+        lost += glow * (hot_k4 - AMBIENT_K**4) * (self._area_m2 * _GLOW_TO_FLOOR)
         # A thin layer cannot give up more heat in a step than it has.
         most = self.lightness[self.size :] * self._volume[self.size :] * (KJ_PER_M3 / STEP_S / 2)
         limited: Floats = np.minimum(np.maximum(lost, 0), most)

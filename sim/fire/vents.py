@@ -15,6 +15,7 @@ GRAVITY: Final = 9.81
 DISCHARGE: Final = 0.7
 _HOLE_M: Final = 0.02  # A hole in a ceiling is taken as a slot of this height, just under it.
 _CREEPING: Final = 1e-3  # Pressure over density, in m²/s², under which flow is in step with pressure.
+_JET: Final = 1.0  # Times Poreh's entrainment. Fitted to CFAST, and then raised so that errors are early.
 _WARMER: Final = 0.003  # Air this much lighter than a lower layer, by about 1 K, rises out of it.
 # Each vent is cut at the two layers into three bands, and each band is sampled at two heights.
 _BAND: Final = np.array([0, 0, 1, 1, 2, 2])
@@ -52,7 +53,7 @@ class Vents:
 
         indoors = np.array([vent.second != OUTSIDE for vent in vents])
         self._doors = np.flatnonzero(indoors & ~holes)
-        self._spilling = 0.44 * GRAVITY ** (1 / 3) * width_m[self._doors] ** (2 / 3)
+        self._spilling = _JET * 0.44 * GRAVITY ** (1 / 3) * width_m[self._doors] ** (2 / 3)
         self._holes = np.flatnonzero(holes)
         self._hole_m2 = area_m2[self._holes]
         self._under_hole_m = (self._top_m - self._floor_m[0])[self._holes]
