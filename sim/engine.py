@@ -150,7 +150,13 @@ class _Run:
         if self.air:
             return end_ms
         fire, policy = self.scenario.fire, self.scenario.policy
-        last_ms = max([0, *changes[-1:], *(r.time_ms for r in (*fire.logged[-1:], *fire.scripted[-1:]))])
+        last_ms = max(
+            [
+                0,
+                *changes[-1:],
+                *(r.time_ms for r in (*fire.logged[-1:], *fire.probed[-1:], *fire.scripted[-1:])),
+            ]
+        )
         clearing_ms = policy.hold_ms if fire.logged else 0
         return last_ms + clearing_ms + round(self.scenario.sensing.delay_s * 1000) + policy.period_ms
 

@@ -1,5 +1,6 @@
 """`safecore sim`: simulate an evacuation and record it."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -40,6 +41,12 @@ def sim(
     seed: Annotated[int | None, typer.Option(min=0, help="In place of the scenario's seed.")] = None,
     guidance: GuidanceOption = None,
     fire_model: FireModelOption = None,
+    sensor_map: Annotated[
+        Path | None, typer.Option("--map", metavar="FILE", help="In place of the scenario's sensors.")
+    ] = None,
+    sample: Annotated[
+        int | None, typer.Option(min=0, metavar="SEED", help="Run the fire of this seed in a study.")
+    ] = None,
     bound: Annotated[bool, typer.Option(help="Work out the quickest clearance and the least harm.")] = True,
     all_spaces: Annotated[bool, typer.Option("--all-spaces", help="Show the margin of every space.")] = False,
     list_shipped: Annotated[bool, typer.Option("--list", help="List the shipped scenarios.")] = False,
@@ -69,10 +76,17 @@ def sim(
         seed=seed,
         guidance=guidance,
         fire_model=fire_model,
+        sensor_map=sensor_map,
+        sampled=sample is not None,
     )
+    sources = {"scenario": describe_file(path)}
+    if sample is not None:
+        from sim.risk import sampling
+
+        loaded, sources = sampling.sample(loaded, sample), sources | {"sample": str(sample)}
     bound_s = least = None
     with progress() as report:
-        result, run, digest = simulate_recorded(loaded, db, {"scenario": describe_file(path)}, report)
+        result, run, digest = simulate_recorded(loaded, db, sources, report)
         if bound and loaded.movement == "flow":
             from sim.bound import least_harm, lower_bound
 
@@ -82,6 +96,9 @@ def sim(
         # The run's id is left out, so that one seed prints the same bytes each time.
         say_json(result.to_document() | {"lower_bound_s": bound_s, "least_harmed": least, "digest": digest})
     else:
+        if sample is not None:
+            fire = sampling.design_of(loaded).ignitions[0]
+            say(f"Sample {sample}: a fire in {fire.space}, of {fire.growth} growth")
         show_result(result, bound_s, all_spaces, least)
         say(f"\nRecorded in {locate(db).name} as run {run}.")
 

@@ -1,15 +1,23 @@
-"""`safecore study`: the paper's experiments, on the shipped scenarios or on your own."""
+"""`safecore study`: a design's fires and sensors, and the paper's experiments."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from safecore_cli.commands import design
 from safecore_cli.commands.sim import MovementOption, show_result
+from safecore_cli.commands.study_options import (
+    DEFAULT_FOLDER,
+    Folder,
+    Scheduler,
+    Workers,
+    show_files,
+    watched,
+)
 from safecore_cli.options import DEFAULT_DB, DbOption, JsonOption, PolicyOption
-from safecore_cli.progress import Report, progress
+from safecore_cli.progress import progress
 from safecore_cli.terminal import say, say_json, say_table, warn
 
 if TYPE_CHECKING:
@@ -20,11 +28,6 @@ Scenarios = Annotated[
     list[str] | None,
     typer.Argument(metavar="[SCENARIO]...", help="Files or shipped scenarios; by default all thirteen."),
 ]
-Folder = Annotated[
-    Path, typer.Option("--output", "-o", metavar="FOLDER", help="For the results. A study resumes from it.")
-]
-Workers = Annotated[int | None, typer.Option(min=1, help="Local processes; by default one for each core.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")]
 
 _HELP: "dict[StudyName, str]" = {
     "ablation": "Compare the paper's five configurations.",
@@ -34,35 +37,27 @@ _HELP: "dict[StudyName, str]" = {
     "interval": "Sweep the seconds between sensor cycles.",
     "risk": "Compare the paper's mean risk level with the default sum.",
 }
-_DEFAULT_FOLDER = Path("study")
 
 
 def register(app: typer.Typer) -> None:
     study = typer.Typer(
-        help="Run the paper's experiments.\n\nThey use its policy and movement unless told otherwise.",
+        help="Study a design, or run the paper's experiments.\n\nThose use its policy, and its movement in "
+        "the shipped scenarios, unless told otherwise.",
         no_args_is_help=True,
     )
+    design.register(study)
+    panel = "The paper's experiments"
     for name, text in _HELP.items():
-        study.command(name, help=text)(_command(name))
-    study.command()(calibration)
-    study.command()(repeat)
+        study.command(name, help=text, rich_help_panel=panel)(_command(name))
+    study.command(rich_help_panel=panel)(calibration)
+    study.command(rich_help_panel=panel)(repeat)
     app.add_typer(study, name="study")
-
-
-@contextmanager
-def _watched() -> Iterator[Report]:
-    try:
-        with progress() as report:
-            yield report
-    except KeyboardInterrupt:
-        warn("Interrupted. The same command carries on from here.")
-        raise typer.Exit(130) from None
 
 
 def _command(name: "StudyName") -> Callable[..., None]:
     def command(
         scenarios: Scenarios = None,
-        output: Folder = _DEFAULT_FOLDER,
+        output: Folder = DEFAULT_FOLDER,
         replicates: Annotated[int | None, typer.Option(min=1, help="Paired runs of each variant.")] = None,
         value: Annotated[
             list[float] | None,
@@ -80,7 +75,7 @@ def _command(name: "StudyName") -> Callable[..., None]:
         from sim.studies.study import Setup, run_study
 
         setup = Setup(output, scenarios or (), policy, movement, workers, scheduler)
-        with _watched() as report:
+        with watched() as report:
             study = run_study(name, setup, replicates, value or (), report)
         _warn_skipped(study.skipped)
         if as_json:
@@ -128,17 +123,12 @@ def _show(name: "StudyName", study: "Study") -> None:
     unsafe, decisions = (sum(run[key] for run in study.runs) for key in ("unsafe_routes", "decisions"))
     earlier = f", {study.reused:,} of them made earlier" if study.reused else ""
     say(f"\n{len(study.runs):,} runs{earlier}. {unsafe:,} of {decisions:,} decisions held a hazard.")
-    _show_files(study.files)
-
-
-def _show_files(files: list[Path]) -> None:
-
-    say(f"Wrote to {files[0].parent}: {', '.join(path.name for path in files)}")
+    show_files(study.files)
 
 
 def calibration(
     scenarios: Scenarios = None,
-    output: Folder = _DEFAULT_FOLDER,
+    output: Folder = DEFAULT_FOLDER,
     policy: PolicyOption = None,
     movement: MovementOption = None,
     workers: Workers = None,
@@ -148,7 +138,7 @@ def calibration(
     """Fit the eight weights, and write a policy file."""
     from sim.studies.study import Setup, run_calibration
 
-    with _watched() as report:
+    with watched() as report:
         found = run_calibration(Setup(output, scenarios or (), policy, movement, workers, scheduler), report)
     _warn_skipped(found.skipped)
     before, after = found.fit.losses[0], found.fit.losses[-1]
@@ -159,7 +149,7 @@ def calibration(
         return
     say_table(("Weight", "Before", "After", "Moves that had it"), (tuple(r.values()) for r in found.weights))
     say(f"\nThe mean squared error fell from {before:.2f} to {after:.2f}.")
-    _show_files(found.files)
+    show_files(found.files)
 
 
 def repeat(

@@ -78,7 +78,10 @@ def _vents(enclosure: Enclosure, ids: list[str]) -> Iterator[str]:
                 f"AREA = {vent.area_m2:.4g} SHAPE = 'SQUARE' OFFSETS = 0.5, 0.5 /"
             )
             continue
-        height_m, bottom_m = vent.top_m - vent.bottom_m, vent.bottom_m - enclosure.compartments[vent.first].floor_m
+        height_m, bottom_m = (
+            vent.top_m - vent.bottom_m,
+            vent.bottom_m - enclosure.compartments[vent.first].floor_m,
+        )
         yield (
             f"&VENT TYPE = 'WALL' ID = 'V{number}' COMP_IDS = '{first}', '{second}' BOTTOM = {bottom_m:.3f} "
             f"HEIGHT = {height_m:.3f} WIDTH = {vent.area_m2 / height_m:.4g} FACE = 'FRONT' OFFSET = 0 /"
@@ -109,6 +112,7 @@ def _fire(name: str, design: DesignFire, ignition: Ignition, room: Compartment, 
         head_m = min(x_m + fires.SPRINKLER_RADIUS_M, room.width_m - 0.01)
         yield (
             f"&DEVC ID = 'SPRINKLER-{name}' COMP_ID = '{where}' TYPE = 'SPRINKLER' "
-            f"LOCATION = {head_m:.2f}, {y_m:.2f}, {room.height_m - 0.05:.2f} SETPOINT = {fires.SPRINKLER_C:g} "
+            f"LOCATION = {head_m:.2f}, {y_m:.2f}, {room.height_m - 0.05:.2f} "
+            f"SETPOINT = {fires.SPRINKLER_C:g} "
             f"RTI = {fires.SPRINKLER_RTI:g} SPRAY_DENSITY = {fires.SPRAY_MM_PER_S / 1000:g} /"
         )

@@ -16,6 +16,7 @@ from buildings.names import quoted, space_names
 from safecore import Building, InputError
 from sim.fire import air
 from sim.fire.air import CLEAN, MAX_VALUES, OXYGEN_PERCENT, Air
+from sim.fire.cfast_input import safe_id
 from sim.layout import Floats
 
 _COLUMN: Final = re.compile(r"(HGT|[UL]L(?:T|OD|CO|CO2|HCN|O2))_(\d+)")
@@ -84,10 +85,12 @@ def _places(
     names, wholes = space_names(building), {space.id: space.whole for space in building.spaces}
     if unknown := sorted(given.keys() - set(owners)):
         raise InputError(f"{path} has no compartment {quoted(unknown[0])}; it has {', '.join(owners)}")
+    # The ids under which `cfast_input` writes spaces whose own names CFAST cannot take.
+    written = {safe_id(whole): whole for whole in wholes.values()}
     places = []
     for owner in owners:
         try:
-            space = names.find(given.get(owner, owner))
+            space = names.find(given.get(owner) or written.get(owner.partition("@")[0], owner))
         except InputError as error:
             raise InputError(
                 f"{path}: {error}; name each such compartment's space in 'compartments'"

@@ -20,6 +20,8 @@ DOOR_SHARES: Final[dict[DoorState, float]] = {"open": 1.0, "leaking": 0.03, "shu
 
 DEFAULT_BURN_S: Final = 1_200
 LONGEST_BURN_S: Final = 7_200
+USUAL_CFAST_COMPARTMENTS: Final = 30  # Its time grows steeply with their number, and it begins to stall.
+MOST_CFAST_COMPARTMENTS: Final = 100
 BASE_M: Final = 0.3  # Of the flames, above the floor.
 KW_PER_M2: Final = 500.0
 RADIATED: Final = 0.35
@@ -77,6 +79,7 @@ class DesignFire:
     fuel: Fuel = Fuel()
     sprinklers: bool | None = None  # None leaves it to the building.
     model: FireModel = "built-in"
+    cfast_compartments: int = USUAL_CFAST_COMPARTMENTS
 
     def __post_init__(self) -> None:
         if not self.ignitions:

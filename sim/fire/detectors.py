@@ -21,7 +21,7 @@ ASSUMED: Final = (
     "space. Give its 'map' or 'detectors'."
 )
 # What sets off each kind of alarm.
-_SOUNDED_BY: Final = {
+SOUNDED_BY: Final = {
     "smoke_alarm": "smoke",
     "heat_alarm": "temperature",
     "fire_alarm": "temperature",
@@ -36,7 +36,7 @@ _STEPS: Final = {
     "hcn": MICRO // 2,
     "o2": MICRO // 10,
 }
-MODELLED: Final = frozenset((*_STEPS, *_SOUNDED_BY, "sprinkler_flow"))
+MODELLED: Final = frozenset((*_STEPS, *SOUNDED_BY, "sprinkler_flow"))
 
 
 def detects(reading: Reading) -> bool:
@@ -129,7 +129,7 @@ def _series(sensor: Sensor, air: Air, compartments: list[int]) -> Floats:
     if sensor.quantity == "sprinkler_flow":
         opened_s = min(air.sprinkled_s.get(air.places[number], inf) for number in compartments)
         return np.where(np.arange(len(air.layer_m)) * air.step_s >= opened_s, float(MICRO), 0.0)
-    quantity = _SOUNDED_BY.get(sensor.quantity, sensor.quantity)
+    quantity = SOUNDED_BY.get(sensor.quantity, sensor.quantity)
     around = air.at(compartments, None if sensor.height_mm is None else sensor.height_mm / 1000)
     values = _resolved(quantity, to_reading(MEASURED[quantity], around))
     if quantity == sensor.quantity:

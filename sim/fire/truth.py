@@ -51,6 +51,7 @@ class Fire:
     scripted: tuple[Reading, ...] = ()
     model: DesignFire | Air | None = None
     sensors: tuple[Sensor, ...] | None = None  # In the modelled air. With None, some are assumed.
+    probed: tuple[Reading, ...] = ()  # Logged too, but by instruments that the building does not have.
 
     def air(self, progress: Progress = quiet) -> Air | None:
         """The modelled air. A design fire is computed the first time that it is asked for."""
@@ -74,9 +75,11 @@ def _computed(design: DesignFire) -> list[Air]:
 
 
 def _compute(design: DesignFire, progress: Progress) -> Air:
-    from sim.fire.two_layer import burn  # It needs scipy, which is slow to import.
+    # These need scipy, which is slow to import.
+    from sim.fire.cfast import run_cfast
+    from sim.fire.two_layer import burn
 
-    return burn(design, progress)
+    return (run_cfast if design.model == "cfast" else burn)(design, progress)
 
 
 def scripted(*hazards: tuple[float, str, ScriptedKind]) -> Fire:
@@ -113,7 +116,10 @@ class _Breathed:
 class Truth:
     def __init__(self, fire: Fire, layout: Layout, limits: Tenability) -> None:
         air = fire.air()
-        breathed = [*_logged(fire.logged, layout, limits), *(_modelled(air, limits) if air else ())]
+        breathed = [
+            *_logged((*fire.logged, *fire.probed), layout, limits),
+            *(_modelled(air, limits) if air else ()),
+        ]
         effects = [np.array([b.air[:, SMOKE], toxic_per_s(b.air), heat_per_s(b.air)]) for b in breathed]
         spans = [span for pair in zip(breathed, effects, strict=True) for span in _untenable(*pair, limits)]
         spans += [*_signalled(fire.logged, layout), *_signalled(fire.scripted, layout)]

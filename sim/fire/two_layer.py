@@ -27,9 +27,6 @@ _LIGHTEST: Final = 1 - AMBIENT_K / 1_273.15  # Air at 1,000 °C.
 _THINNEST: Final = 1e-4  # Of a layer, as a share of its compartment.
 _INFRARED: Final = 0.13  # Soot absorbs this share as much heat as it does light.
 _BEAM: Final = 1.8  # The mean path of radiation through a layer, in depths.
-# These two and the door jet's factor are fitted to CFAST.
-_GAS_PER_M: Final = 0.1
-_GLOW_TO_FLOOR: Final = 0.5
 _FIRST_COMPARTMENTS: Final = 150
 _TRACE: Final = 0.02  # An extinction per metre that neither a detector nor a person notices.
 
@@ -117,7 +114,7 @@ class _Layers:
             return
         hot_k = AMBIENT_K / (1 - self.lightness[size:])
         depth_m = self._height_m - self.layer_m
-        absorbing = self.burnt[size:] * (_INFRARED * self.extinction_m2_per_kg) + _GAS_PER_M
+        absorbing = self.burnt[size:] * (_INFRARED * self.extinction_m2_per_kg)
         opacity = -np.expm1(-_BEAM * depth_m * absorbing)
         heat_kw = -self._lose_heat(time_s, hot_k, depth_m, opacity)
         burnt, plume = np.zeros(size), np.zeros(size)
@@ -136,13 +133,11 @@ class _Layers:
         return OXYGEN_KG_PER_KG - used / AIR_KG_PER_M3 / (1 - self.lightness.item(layer))
 
     def _lose_heat(self, time_s: float, hot_k: Floats, depth_m: Floats, opacity: Floats) -> Floats:
-        """The kW that each upper layer gives to its ceiling and walls, and radiates to the floor."""
+        """The kW that each upper layer gives to its ceiling and walls."""
         lining_k = AMBIENT_K + self._soaked / (0.7 * LINING * sqrt(time_s - self._lit_s + STEP_S))
         excess_k, glow = hot_k - lining_k, STEFAN_BOLTZMANN * opacity
-        hot_k4 = hot_k**4
-        flux = 1.4e-3 * excess_k * np.cbrt(np.abs(excess_k)) + glow * (hot_k4 - lining_k**4)
+        flux = 1.4e-3 * excess_k * np.cbrt(np.abs(excess_k)) + glow * (hot_k**4 - lining_k**4)
         lost = flux * (self._area_m2 + self._round_m * depth_m)
-        lost += glow * (hot_k4 - AMBIENT_K**4) * (self._area_m2 * _GLOW_TO_FLOOR)
         # A thin layer cannot give up more heat in a step than it has.
         most = self.lightness[self.size :] * self._volume[self.size :] * (KJ_PER_M3 / STEP_S / 2)
         limited: Floats = np.minimum(np.maximum(lost, 0), most)

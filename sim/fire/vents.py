@@ -15,7 +15,7 @@ GRAVITY: Final = 9.81
 DISCHARGE: Final = 0.7
 _HOLE_M: Final = 0.02  # A hole in a ceiling is taken as a slot of this height, just under it.
 _CREEPING: Final = 1e-3  # Pressure over density, in m²/s², under which flow is in step with pressure.
-_JET: Final = 1.0  # Times Poreh's entrainment. Fitted to CFAST, and then raised so that errors are early.
+_JET: Final = 3.0  # Times Poreh's entrainment. About 1.5 matches CFAST; this much makes the errors early.
 _WARMER: Final = 0.003  # Air this much lighter than a lower layer, by about 1 K, rises out of it.
 # Each vent is cut at the two layers into three bands, and each band is sampled at two heights.
 _BAND: Final = np.array([0, 0, 1, 1, 2, 2])

@@ -19,6 +19,10 @@ def shipped() -> list[Path]:
     return sorted(FOLDER.glob("*.yaml"))
 
 
+def is_shipped(path: Path) -> bool:
+    return path.resolve().parent == FOLDER.resolve()
+
+
 def find_scenario(name: str | os.PathLike[str]) -> Path:
     """A file, or a shipped scenario by its name or number."""
     if Path(name).exists():

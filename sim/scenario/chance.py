@@ -10,7 +10,9 @@ from safecore import MILLI, Sensor
 from sim.layout import Floats
 from sim.scenario.definition import Scenario
 
-Purpose = Literal["placing", "jitter", "pre-movement", "failure", "noise", "density", "following", "sampling"]
+Purpose = Literal[
+    "placing", "jitter", "pre-movement", "failure", "noise", "density", "following", "fire", "doors", "crowd"
+]
 
 
 def stream(seed: int, purpose: Purpose) -> np.random.Generator:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Final, Literal
 
 from safecore import DEFAULT_POLICY, OUTDOORS, Building, InputError, Policy, Position
+from sim.fire.design_fire import Growth
 from sim.fire.detectors import detects
 from sim.fire.truth import NO_FIRE, USUAL_LIMITS, Fire, Tenability
 
@@ -59,6 +60,26 @@ class Guidance:
 
 
 @dataclass(frozen=True, slots=True)
+class Variation:
+    """What differs between the fires of a study. Each chance is drawn anew for each door or sensor."""
+
+    fire_in: tuple[str, ...] = ()  # By area. With none, every room that people use.
+    growth: tuple[tuple[Growth, float], ...] = ()  # With none, the stated class and those next to it.
+    doors_open: float = 0.5  # The chance that a door stands open. Otherwise it leaks.
+    closers_fail: float = 0.1  # The same for a self-closing door.
+    sprinklers_fail: float = 0.1
+    sensors_fail: float = 0.05
+    occupancy: tuple[float, float] = (0.7, 1.0)  # The share of the occupants who are there.
+    pre_movement: tuple[float, float] = (0.75, 1.5)  # A factor on everyone's delay.
+
+    def __post_init__(self) -> None:
+        if self.occupancy[0] > self.occupancy[1] or self.pre_movement[0] > self.pre_movement[1]:
+            raise InputError("give each range with its lower end first")
+        if self.growth and not sum(weight for _, weight in self.growth):
+            raise InputError("give some growth class a share above 0")
+
+
+@dataclass(frozen=True, slots=True)
 class Scenario:
     building: Building
     positions: tuple[Position, ...]
@@ -76,12 +97,13 @@ class Scenario:
     guidance: Guidance = Guidance()
     tenability: Tenability = USUAL_LIMITS
     asleep: frozenset[str] = frozenset()  # Occupants who notice nothing, even if the others are awake.
+    vary: Variation = Variation()
 
     @property
     def alarm_follows_detection(self) -> bool:
         if self.pre_movement.after:
             return self.pre_movement.after == "detection"
-        return self.fire.model is not None or any(map(detects, self.fire.logged))
+        return self.fire.model is not None or any(map(detects, (*self.fire.logged, *self.fire.probed)))
 
     def __post_init__(self) -> None:
         if not 0 < len(self.positions) <= MAX_OCCUPANTS:

@@ -7,7 +7,13 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag
 from buildings.documents.validation import ANY_CASE, AS_TYPED, NOT_BOOLEAN, Document
 from safecore.model.building import SpaceKind
 from safecore.model.policy import Coordination
-from sim.fire.design_fire import DOOR_SHARES, FireModel, Growth
+from sim.fire.design_fire import (
+    DOOR_SHARES,
+    MOST_CFAST_COMPARTMENTS,
+    USUAL_CFAST_COMPARTMENTS,
+    FireModel,
+    Growth,
+)
 from sim.fire.truth import ScriptedKind
 from sim.scenario.definition import MAX_DURATION_S, MAX_OCCUPANTS, GuidedBy, Movement
 
@@ -32,15 +38,20 @@ def _door_share(value: object) -> object:
 DoorShare = Annotated[Share, BeforeValidator(_door_share)]
 
 
-class GroupEntry(Document):
-    """People in the spaces that match every filter given; with none, in all rooms."""
+class SpacesEntry(Document):
+    """The spaces that match every filter given."""
 
-    count: Annotated[int, Field(gt=0, le=MAX_OCCUPANTS), NOT_BOOLEAN] | None = None
-    m2_per_person: Positive | None = None
     spaces: Names = Field(default_factory=list)
     floors: Annotated[list[int], _ONE_OR_MORE] = Field(default_factory=list)
     kind: Annotated[SpaceKind, ANY_CASE] | None = None
     use: Text | None = None
+
+
+class GroupEntry(SpacesEntry):
+    """With no filter, people are in all rooms."""
+
+    count: Annotated[int, Field(gt=0, le=MAX_OCCUPANTS), NOT_BOOLEAN] | None = None
+    m2_per_person: Positive | None = None
     mobility: Annotated[float, Field(ge=0.01, le=3), NOT_BOOLEAN] = 1
     step_free: bool = False
     asleep: bool = False
@@ -60,14 +71,8 @@ class FuelEntry(Document):
     kj_per_kg: Annotated[float, Field(ge=5_000, le=60_000), NOT_BOOLEAN] = 20_000
 
 
-class DetectorsEntry(Document):
-    """Sensors for a modelled fire, in the spaces that match every filter given."""
-
+class DetectorsEntry(SpacesEntry):
     quantities: Names = Field(default_factory=lambda: ["smoke", "temperature"])
-    spaces: Names = Field(default_factory=list)
-    floors: Annotated[list[int], _ONE_OR_MORE] = Field(default_factory=list)
-    kind: Annotated[SpaceKind, ANY_CASE] | None = None
-    use: Text | None = None
     height_m: Height | None = None
 
 
@@ -108,6 +113,26 @@ class SensingEntry(Document):
     failed: Names = Field(default_factory=list)
 
 
+def _range(value: object) -> object:
+    return value if isinstance(value, list) else [value, value]
+
+
+Factor = Annotated[float, Field(gt=0, le=100), NOT_BOOLEAN]
+
+
+class VaryEntry(Document):
+    """What a study of many fires samples. Whatever is left out keeps the default of `Variation`."""
+
+    fire_in: Annotated[list[SpacesEntry], _ONE_OR_MORE] = Field(default_factory=list)
+    growth: dict[Annotated[Growth, ANY_CASE], Share] | None = None
+    doors_open: Share | None = None
+    closers_fail: Share | None = None
+    sprinklers_fail: Share | None = None
+    sensors_fail: Share | None = None
+    occupancy: Annotated[tuple[Share, Share], BeforeValidator(_range)] | None = None
+    pre_movement: Annotated[tuple[Factor, Factor], BeforeValidator(_range)] | None = None
+
+
 class ScenarioFile(Document):
     format: Literal[1] = 1
     name: Text = ""
@@ -120,12 +145,16 @@ class ScenarioFile(Document):
     ]
     sensors: Text | None = None
     map: Text | None = None
+    probes: Names = Field(default_factory=list)
     fire: Annotated[list[IgnitionEntry], _ONE_OR_MORE, Field(max_length=100)] = Field(default_factory=list)
     fire_model: Annotated[FireModel, ANY_CASE] = "built-in"
     fuel: FuelEntry = Field(default_factory=FuelEntry)
     doors_open: DoorShare = 0.5
     doors: dict[Text, DoorShare] = Field(default_factory=dict)
     sprinklers: bool | None = None
+    cfast_compartments: Annotated[int, Field(ge=1, le=MOST_CFAST_COMPARTMENTS), NOT_BOOLEAN] = (
+        USUAL_CFAST_COMPARTMENTS
+    )
     cfast_output: Text | None = None
     compartments: dict[Text, Text] = Field(default_factory=dict)
     detectors: Annotated[list[DetectorsEntry], _ONE_OR_MORE] | None = None
@@ -136,6 +165,7 @@ class ScenarioFile(Document):
     hazards: Annotated[list[HazardEntry], _ONE_OR_MORE] = Field(default_factory=list)
     sensing: SensingEntry = Field(default_factory=SensingEntry)
     pre_movement: PreMovementEntry = Field(default_factory=PreMovementEntry)
+    vary: VaryEntry = Field(default_factory=VaryEntry)
     policy: Text | None = None
     movement: Annotated[Movement, ANY_CASE] | None = None
     coordination: Annotated[Coordination, ANY_CASE] | None = None

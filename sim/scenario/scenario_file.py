@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from math import ceil
 from pathlib import Path
 from typing import Any, Final
@@ -12,7 +13,7 @@ from buildings.documents.policy_file import BUILT_IN
 from buildings.documents.validation import DocumentError, opened, validate
 from buildings.files import AnyPath
 from buildings.logs.units import parse_quantity
-from buildings.names import Names, PlaceNames, space_names
+from buildings.names import Names, PlaceNames, quoted, space_names
 from safecore import Building, InputError, Policy, Position, Sensor, Space
 from safecore.model.capacity import link_flow
 from safecore.model.policy import Coordination
@@ -23,7 +24,7 @@ from sim.fire.design_fire import DEFAULT_BURN_S, LONGEST_BURN_S, DesignFire, Fir
 from sim.fire.detectors import MODELLED, detectors_in, sensors_of
 from sim.fire.truth import Fire, Tenability, scripted
 from sim.scenario import placing
-from sim.scenario.catalogue import CORPUS_PREFIX, MissingModelError, find_in_corpus, find_scenario
+from sim.scenario.catalogue import CORPUS_PREFIX, MissingModelError, find_in_corpus, find_scenario, is_shipped
 from sim.scenario.definition import (
     MAX_DURATION_S,
     Guidance,
@@ -32,13 +33,14 @@ from sim.scenario.definition import (
     PreMovement,
     Scenario,
     Sensing,
+    Variation,
     amend,
 )
-from sim.scenario.entries import DetectorsEntry, GroupEntry
+from sim.scenario.entries import GroupEntry, SpacesEntry
 from sim.scenario.entries import ScenarioFile as ScenarioFile
 
 _SPARE_S: Final = 600  # For detection and the walk, on top of pre-movement and the queue at the exits.
-_OF_A_DESIGN_FIRE: Final = ("fire_model", "fuel", "doors", "sprinklers")
+_OF_A_DESIGN_FIRE: Final = ("fire_model", "fuel", "doors", "sprinklers", "cfast_compartments")
 
 
 def load_scenario(
@@ -51,16 +53,20 @@ def load_scenario(
     guidance: GuidedBy | None = None,
     fire_model: FireModel | None = None,
     building: Building | None = None,
+    sensor_map: AnyPath | None = None,
+    sampled: bool = False,
     as_paper: bool = False,
 ) -> Scenario:
     """Read a scenario file, or a shipped scenario by its name or number.
 
-    The keywords override the file. Where neither names a policy or a movement, `as_paper` gives the
-    paper's in place of the defaults.
+    The keywords override the file. A scenario to be `sampled` has a design fire even if it states none.
+    Where nothing names one, `as_paper` gives the paper's policy, and its movement in a shipped scenario.
     """
     path = find_scenario(source)
     with opened(path) as document:
         file = validate(document, ScenarioFile)
+    if sensor_map is not None:
+        file = file.model_copy(update={"map": str(Path(sensor_map).absolute()), "detectors": None})
     reader = _Reader(path, document, file, building)
     if policy is None:
         rules, coordination = reader.policy(as_paper), coordination or file.coordination
@@ -73,15 +79,15 @@ def load_scenario(
         if delay.call_s is not None and not delay.awake:
             raise InputError("only someone awake can raise the alarm; add 'awake: true'")
     positions, asleep = reader.positions()
-    fire = reader.fire(fire_model or file.fire_model, high_s, len(positions))
-    stated, sensing = reader.guidance(), reader.sensing(fire)
+    fire = reader.fire(fire_model or file.fire_model, high_s, len(positions), sampled)
+    stated, sensing, vary = reader.guidance(), reader.sensing(fire), reader.variation()
     with reader.at("occupants"):
         return Scenario(
             building=reader.building,
             positions=positions,
             policy=amend(rules, coordination=coordination or rules.coordination),
             fire=fire,
-            movement=movement or file.movement or ("paper" if as_paper else "flow"),
+            movement=movement or file.movement or ("paper" if as_paper and is_shipped(path) else "flow"),
             seed=file.seed if seed is None else seed,
             name=file.name or path.stem,
             pre_movement=pre_movement,
@@ -92,6 +98,7 @@ def load_scenario(
             guidance=replace(stated, by=guidance or stated.by),
             tenability=Tenability(**file.tenability.model_dump()),
             asleep=asleep,
+            vary=vary,
         )
 
 
@@ -138,7 +145,7 @@ class _Reader:
             asleep.update(position.occupant.id for position in placed if group.asleep)
         return tuple(positions), frozenset(asleep)
 
-    def _matching(self, entry: GroupEntry | DetectorsEntry, among: Iterable[Space]) -> list[Space]:
+    def _matching(self, entry: SpacesEntry, among: Iterable[Space]) -> list[Space]:
         named = set(map(self._spaces.find, entry.spaces))
         spaces = [
             space
@@ -173,6 +180,15 @@ class _Reader:
             signs = None if entry.signs is None else tuple(map(self._spaces.find, entry.signs))
         return Guidance(entry.by, signs, entry.followed)
 
+    def variation(self) -> Variation:
+        entry, spaces = self._file.vary, set[str]()
+        for index, group in enumerate(entry.fire_in):
+            with self.at("vary", "fire_in", index):
+                spaces.update(space.id for space in self._matching(group, self.building.walkable_spaces()))
+        with self.at("vary"):
+            stated = entry.model_dump(exclude={"fire_in", "growth"}, exclude_none=True)
+            return Variation(tuple(sorted(spaces)), tuple(sorted((entry.growth or {}).items())), **stated)
+
     def sensing(self, fire: Fire) -> Sensing:
         entry, failed = self._file.sensing, tuple[str, ...]()
         if entry.failed:
@@ -181,21 +197,36 @@ class _Reader:
                 failed = tuple(map(Names([sensor.id for sensor in sensors], "a sensor").find, entry.failed))
         return Sensing(**entry.model_dump(exclude={"failed"}), failed=failed)
 
-    def fire(self, model: FireModel, waiting_s: float, people: int) -> Fire:
+    def fire(self, model: FireModel, waiting_s: float, people: int, sampled: bool) -> Fire:
         file, places, hazards = self._file, PlaceNames(self.building), []
         for index, hazard in enumerate(file.hazards):
             with self.at("hazards", index, "space"):
                 hazards.append((hazard.time_s, places.find(hazard.space), hazard.kind))
-        modelled = self._design(model, waiting_s, people) if file.fire else self._output()
+        if sampled:
+            self._refuse(["sensors", "cfast_output"], "a recorded fire cannot be sampled; use 'fire' instead")
+        modelled = self._design(model, waiting_s, people) if file.fire or sampled else self._output()
         fire = replace(scripted(*hazards), model=modelled, sensors=self._sensors() if modelled else None)
         if file.sensors is not None:
-            sensor_map = None if file.map is None else self._beside(file.map)
-            fire = fire.with_log(load_log(self._beside(file.sensors), self.building, sensor_map).readings)
-        elif not modelled:
-            self._refuse(["map"], "a sensor map needs a log or a fire; add 'sensors' or 'fire'")
+            fire = self._with_log(fire, file.sensors)
+        else:
+            self._refuse(["probes"], "these are sensors of a log; add 'sensors'")
+            self._refuse(
+                [] if modelled else ["map"], "a sensor map needs a log or a fire; add 'sensors' or 'fire'"
+            )
         if not modelled:
             self._refuse(["detectors"], "these are for a modelled fire; add 'fire' or 'cfast_output'")
         return fire
+
+    def _with_log(self, fire: Fire, name: str) -> Fire:
+        sensor_map = None if self._file.map is None else self._beside(self._file.map)
+        log, probes = load_log(self._beside(name), self.building, sensor_map), set[str]()
+        for index, pattern in enumerate(self._file.probes):
+            with self.at("probes", index):
+                if not (found := {sensor.id for sensor in log.sensors if fnmatchcase(sensor.id, pattern)}):
+                    raise InputError(f"no sensor of the log matches {quoted(pattern)}")
+            probes |= found
+        fire = replace(fire, probed=tuple(each for each in log.readings if each.sensor.id in probes))
+        return fire.with_log(each for each in log.readings if each.sensor.id not in probes)
 
     def _refuse(self, keys: Iterable[str], cause: str) -> None:
         for key in keys:
@@ -219,6 +250,7 @@ class _Reader:
                 ignitions.append(
                     Ignition(self._spaces.find(entry.space), **entry.model_dump(exclude={"space"}))
                 )
+        ignitions = ignitions or [Ignition(self.building.walkable_spaces()[0].id)]  # Each sample moves it.
         links = Names([link.id for link in self.building.links], "a link")
         for name, share in file.doors.items():
             with self.at("doors", name):
@@ -240,6 +272,7 @@ class _Reader:
                 fuel=fuel,
                 sprinklers=file.sprinklers,
                 model=model,
+                cfast_compartments=file.cfast_compartments,
             )
 
     def _sensors(self) -> tuple[Sensor, ...] | None:

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, Protocol, TypeVar
 
 from audit.format.opening import software
 from buildings import policy_from_document, policy_to_document
@@ -30,7 +30,7 @@ Row = dict[str, Any]
 
 
 @cache
-def _software() -> str:
+def software_digest() -> str:
     """Runs made by other code are not reused."""
     digest = hashlib.sha256(software().encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
@@ -63,7 +63,7 @@ class Run:
         scenario = self.scenario
         return {
             "format": 1,
-            "software": _software(),
+            "software": software_digest(),
             "fingerprint": self.fingerprint,
             "seed": scenario.seed,
             "movement": scenario.movement,
@@ -81,28 +81,67 @@ class Run:
 class Ledger:
     """One JSON line for each finished run. Each study has its own, so that they can share a folder."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, nothing is kept."""
         self.path = path
         self.rows: dict[str, Row] = {}
         # What follows the last newline was cut short by an interruption, and is simply run again.
-        lines = self.path.read_bytes().split(b"\n")[:-1] if self.path.exists() else []
+        lines = path.read_bytes().split(b"\n")[:-1] if path and path.exists() else []
         for number, line in enumerate(lines, 1):
             try:
                 row = json.loads(line)
-                if row["format"] != 1 or not {"source", "digest", "metrics", "policy"} <= row.keys():
+                if row["format"] != 1 or not isinstance(row["metrics"], dict):
                     raise ValueError
                 self.rows[row["run"]] = row
             except (ValueError, KeyError, TypeError):
                 raise InputError(f"{self.path}, line {number}: this is not a run; delete the line") from None
 
     def add(self, rows: Sequence[Row]) -> None:
-        with self.path.open("a", encoding="utf-8", newline="\n") as file:
-            file.write("".join(json.dumps(row) + "\n" for row in rows))
+        if self.path:
+            with self.path.open("a", encoding="utf-8", newline="\n") as file:
+                file.write("".join(json.dumps(row) + "\n" for row in rows))
         self.rows.update((row["run"], row) for row in rows)
 
     def tidy(self) -> None:
         """Put the lines in an order that does not depend on the workers."""
-        write_atomically(self.path, "".join(json.dumps(row) + "\n" for _, row in sorted(self.rows.items())))
+        if self.path:
+            lines = (json.dumps(row) + "\n" for _, row in sorted(self.rows.items()))
+            write_atomically(self.path, "".join(lines))
+
+
+class _Named(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Job = TypeVar("Job", bound=_Named)
+
+
+def complete(
+    batches: Sequence[Sequence[Job]],
+    work: Callable[[list[Job]], list[Row]],
+    ledger: Ledger,
+    executor: Executor,
+    progress: Progress,
+) -> None:
+    """Do each job that the ledger lacks, once, and add its row as soon as its batch is done."""
+    known, wanted = set(ledger.rows), []
+    for batch in batches:
+        new = {job.id: job for job in batch if job.id not in known}
+        known.update(new)
+        wanted += [list(new.values())] if new else []
+    total = sum(map(len, batches))
+    done = total - sum(map(len, wanted))
+    ledger.tidy()
+    progress("Running", done, total)
+    with closing(as_finished(executor, work, wanted)) as finished:
+        for jobs, rows in finished:
+            if [row["run"] for row in rows] != [job.id for job in jobs]:
+                raise InputError("a worker has another version of safecore; install the same one everywhere")
+            ledger.add(rows)
+            done += len(rows)
+            progress("Running", done, total)
+    ledger.tidy()
 
 
 def _work(batch: list[Run]) -> list[Row]:
@@ -119,23 +158,12 @@ def execute(
 ) -> tuple[list[Row], int]:
     """Return a row for each run, in order, and how many the ledger already held."""
     ids = [run.id for run in runs]
-    wanted = {name: run for name, run in zip(ids, runs, strict=True) if name not in ledger.rows}
     reused = sum(name in ledger.rows for name in ids)
-    groups = [list(group) for _, group in groupby(wanted.values(), lambda run: run.fingerprint)]
+    groups = [list(group) for _, group in groupby(runs, lambda run: run.fingerprint)]
     batches = [group[first : first + _BATCH] for group in groups for first in range(0, len(group), _BATCH)]
     # The largest go first, so that no worker is left with one at the end.
     batches.sort(key=lambda batch: -len(batch[0].scenario.positions))
-    ledger.tidy()
-    done = len(runs) - len(wanted)
-    progress("Running", done, len(runs))
-    with closing(as_finished(executor, _work, batches)) as finished:
-        for batch, rows in finished:
-            if [row["run"] for row in rows] != [run.id for run in batch]:
-                raise InputError("a worker has another version of safecore; install the same one everywhere")
-            ledger.add(rows)
-            done += len(rows)
-            progress("Running", done, len(runs))
-    ledger.tidy()
+    complete(batches, _work, ledger, executor, progress)
     return [
         {"run": name, "scenario": run.scenario.name, "variant": run.variant, "replicate": run.replicate}
         | ledger.rows[name]["metrics"]
@@ -152,6 +180,10 @@ def recall(folder: Path, run: str) -> tuple[Scenario, str]:
     if run not in rows:
         raise InputError(f"no study in {folder} has the run {run!r}{suggest(run, rows)}")
     row = rows[run]
+    if not {"source", "digest", "policy"} <= row.keys():
+        raise InputError(
+            f"{run} is not a run of the paper's experiments; `safecore sim --sample` repeats a fire"
+        )
     scenario = load_scenario(row["source"], movement=row["movement"], seed=row["seed"])
     if fingerprint(scenario) != row["fingerprint"]:
         raise InputError(f"{row['source']}, or a file that it names, has changed since run {run}")

@@ -1,13 +1,10 @@
 """Running a study from end to end: scenarios, runs, statistics and files."""
 
-import csv
-import io
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
-from importlib.util import find_spec
 from math import isfinite
 from pathlib import Path
 from typing import Final
@@ -16,12 +13,13 @@ from buildings import load_policy, policy_to_document
 from buildings.files import AnyPath, write_atomically
 from buildings.progress import Progress, quiet
 from safecore import MILLI, InputError
-from sim.scenario.catalogue import FOLDER, MissingModelError, find_scenario, shipped
+from sim.scenario.catalogue import MissingModelError, find_scenario, is_shipped, shipped
 from sim.scenario.definition import Movement, Scenario
 from sim.scenario.scenario_file import load_scenario
 from sim.studies import calibration, plots, statistics
 from sim.studies.designs import DESIGNS, StudyName, Variant, ablation
-from sim.studies.runs import LEDGER, Ledger, Row, Run, execute, fingerprint
+from sim.studies.files import open_ledger, write_csv
+from sim.studies.runs import Row, Run, execute, fingerprint
 from sim.studies.workers import as_finished, open_executor
 
 # The paper does not give its values. A scenario that states its own keeps them.
@@ -38,10 +36,6 @@ class Setup:
     movement: Movement | None = None
     workers: int | None = None
     scheduler: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.scheduler is not None and find_spec("distributed") is None:
-            raise InputError("--scheduler needs Dask; install safecore[cluster]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +74,7 @@ def run_study(
     variants = {source: design.vary(s.policy, values) for source, s in scenarios.items() if design.vary}
     if not 0 < replicates * (sum(map(len, variants.values())) or 5 * len(scenarios)) <= MAX_RUNS:
         raise InputError(f"a study has 1 to {MAX_RUNS:,} runs; change the number of replicates")
-    ledger = _open_ledger(setup.folder, name)
+    ledger = open_ledger(setup.folder, name)
     with open_executor(setup.workers, setup.scheduler) as executor:
         if not design.vary:
             weights = _fit(list(scenarios.values()), executor, progress).weights
@@ -92,7 +86,7 @@ def run_study(
 
     summary, comparisons = statistics.summarise(runs), statistics.compare(runs)
     tables = {"runs": runs, "summary": summary, "comparisons": comparisons}
-    files = [_write_csv(setup.folder / f"{name}-{part}.csv", rows) for part, rows in tables.items() if rows]
+    files = [write_csv(setup.folder / f"{name}-{part}.csv", rows) for part, rows in tables.items() if rows]
     labels = [variant.label for variant in next(iter(variants.values()))]
     axis = dict(zip(labels, values, strict=True)) if design.numeric else None
     for done, metric in enumerate(plots.PLOTTED):
@@ -111,7 +105,7 @@ def run_calibration(setup: Setup, progress: Progress = quiet) -> Calibration:
         raise InputError(
             f"{files[0]} is the policy being calibrated and would be lost; choose another folder"
         )
-    _open_ledger(setup.folder, "calibration").tidy()
+    open_ledger(setup.folder, "calibration").tidy()
     with open_executor(setup.workers, setup.scheduler) as executor:
         fit = _fit(list(scenarios.values()), executor, progress)
     policy = next(iter(scenarios.values())).policy
@@ -122,7 +116,7 @@ def run_calibration(setup: Setup, progress: Progress = quiet) -> Calibration:
     ]
     document = policy_to_document(replace(policy, name="calibrated", weights=fit.weights))
     write_atomically(files[0], json.dumps(document, indent=2) + "\n")
-    _write_csv(files[1], weights)
+    write_csv(files[1], weights)
     plots.plot_loss(files[2], fit.losses)
     return Calibration(fit, weights, skipped, files)
 
@@ -145,24 +139,13 @@ def _load(setup: Setup, progress: Progress) -> tuple[dict[str, Scenario], list[s
         except MissingModelError as error:
             skipped.append(str(error))
         else:
-            scenarios[path.stem if path.parent == FOLDER.resolve() else str(path)] = scenario
+            scenarios[path.stem if is_shipped(path) else str(path)] = scenario
     if not scenarios:
         raise InputError("\n".join(skipped))
     name, times = Counter(scenario.name for scenario in scenarios.values()).most_common(1)[0]
     if times > 1:
         raise InputError(f"two scenarios are called {name!r}; give each its own 'name'")
     return scenarios, skipped
-
-
-def _open_ledger(folder: Path, name: str) -> Ledger:
-    """The ledger also marks a study's files as its own to replace."""
-    folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{name}-{LEDGER}"
-    if not path.exists() and (other := next(folder.glob(f"{name}-*.*"), None)):
-        raise InputError(
-            f"{other} was not written by a study and could be overwritten; choose another folder"
-        )
-    return Ledger(path)
 
 
 def _fit(scenarios: list[Scenario], executor: Executor, progress: Progress) -> calibration.Fit:
@@ -191,18 +174,3 @@ def _plan(source: str, scenario: Scenario, variants: list[Variant], replicates: 
         for v in variants
         for n in range(replicates)
     ]
-
-
-def _write_csv(path: Path, rows: Sequence[Row]) -> Path:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(rows[0])
-    writer.writerows([_as_text(cell) for cell in row.values()] for row in rows)
-    # The byte-order mark makes spreadsheets read it as UTF-8.
-    write_atomically(path, "\ufeff" + text.getvalue())
-    return path
-
-
-def _as_text(cell: object) -> object:
-    """A spreadsheet would run these as formulas."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell

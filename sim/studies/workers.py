@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Final, TypeVar
 
 from safecore import InputError
@@ -23,6 +24,8 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
     if scheduler is not None:
         if workers is not None:
             raise InputError("give --workers or --scheduler, not both; a cluster has its own workers")
+        if find_spec("distributed") is None:
+            raise InputError("--scheduler needs Dask; install safecore[cluster]")
         with _cluster(scheduler) as executor:
             yield executor
         return

@@ -30,7 +30,8 @@ def test_options_beat_the_file_and_the_file_beats_a_study(scenario_file):
     bare, stated = scenario_file(CROWD), scenario_file(CROWD + "movement: Flow\ncoordination: none", "b.yaml")
     assert (load_scenario(bare).policy, load_scenario(bare).movement) == (DEFAULT_POLICY, "flow")
     studied = load_scenario(bare, as_paper=True)
-    assert (studied.policy, studied.movement) == (PAPER_POLICY, "paper")
+    assert (studied.policy, studied.movement) == (PAPER_POLICY, "flow")
+    assert load_scenario("1", as_paper=True).movement == "paper"
     studied = load_scenario(stated, as_paper=True)
     assert (studied.policy.name, studied.policy.coordination, studied.movement) == (
         "paper (amended)",

@@ -1,0 +1,132 @@
+"""The charts of a design study, for its folder and for its report."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
+from pathlib import Path
+from textwrap import shorten
+from typing import Any, Final
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+
+from buildings.files import write_atomically
+from sim.risk.study import Outcome, Proposal
+
+Panel = Callable[[Axes], None]
+
+_STYLE: Final[Any] = {
+    "text.parse_math": False,  # Names are text, never formulas.
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#e3e6ea",
+    "svg.fonttype": "none",
+    "svg.hashsalt": "safecore",
+}
+_COLOURS: Final = ("#14509e", "#b01818", "#17663a", "#855200", "#6f42c1", "#3d4653")
+_DASHES: Final = ("-", "--", "-.", ":")
+
+
+def pens() -> Iterator[dict[str, Any]]:
+    """Each line differs in more than its colour."""
+    return ({"color": colour, "linestyle": dash} for colour, dash in zip(cycle(_COLOURS), cycle(_DASHES)))
+
+
+def label(name: str) -> str:
+    # A legend leaves out a label that begins with an underscore.
+    return " " + shorten(name, 60, placeholder="…")
+
+
+def _drawn(panels: Sequence[Panel], kind: str) -> bytes:
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(7.1, 2.9), layout="constrained")
+        for number, panel in enumerate(panels, 1):
+            panel(figure.add_subplot(1, len(panels), number))
+        lines, names = figure.axes[0].get_legend_handles_labels()
+        if names:
+            figure.set_figheight(2.9 + 0.17 * ((len(names) + 1) // 2))
+            figure.legend(lines, names, loc="outside lower center", ncols=2, frameon=False)
+        file = io.BytesIO()
+        figure.savefig(file, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
+    return file.getvalue()
+
+
+def as_svg(*panels: Panel) -> str:
+    text = _drawn(panels, "svg").decode()
+    return text[text.index("<svg") : text.index("<metadata>")] + text.partition("</metadata>")[2]
+
+
+def write_png(path: Path, *panels: Panel) -> Path:
+    write_atomically(path, _drawn(panels, "png"))
+    return path
+
+
+def f_n(outcomes: Sequence[Outcome], incapacitated: bool = False) -> Panel:
+    def draw(axes: Axes) -> None:
+        curves = [each.risk.f_n_incapacitated if incapacitated else each.risk.f_n for each in outcomes]
+        for each, curve, pen in zip(outcomes, curves, pens(), strict=False):
+            people, chances = [1, *(n for n, _ in curve)], [chance for _, chance in (*curve[:1], *curve)]
+            axes.step(people[: len(chances)], chances, where="pre", label=label(each.risk.name), **pen)
+            axes.plot(people[-1:] if curve else [], chances[-1:], ".", color=pen["color"])
+        most = max((curve[-1][0] for curve in curves if curve), default=0)
+        axes.set(xlim=(0.9, max(1.3 * most, 10)), ylim=(0.5 / outcomes[0].risk.fires, 1.2))
+        axes.set(xscale="log", yscale="log", xlabel="N, people", ylabel="Chance of N or more, in a fire")
+        axes.set_title("Incapacitated" if incapacitated else "Harmed")
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g}%"))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_minor_formatter(NullFormatter())
+        if not most:
+            axes.text(0.5, 0.5, "Nobody, in any fire", ha="center", transform=axes.transAxes)
+
+    return draw
+
+
+def cumulative(outcomes: Sequence[Outcome], key: str) -> Panel:
+    """A curve stops short of 100% by the fires that have no such time."""
+
+    def draw(axes: Axes) -> None:
+        for each, pen in zip(outcomes, pens(), strict=False):
+            values = sorted(row[key] for row in each.rows if row[key] is not None)
+            shares = np.arange(1, len(values) + 1) / len(each.rows)
+            axes.step(values, shares, where="post", label=label(each.risk.name), **pen)
+        if key == "margin_s":
+            axes.axvline(0, color="black", linewidth=0.7)
+        name = "Least margin of any space, s" if key == "margin_s" else "RSET: the last person is out, s"
+        axes.set(xlabel=name, ylabel="Fires at or under this", ylim=(0, 1.02))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+    return draw
+
+
+def harm_against_detectors(proposal: Proposal) -> tuple[Panel, Panel]:
+    counts, outcomes = list(proposal.curve), list(proposal.curve.values())
+
+    def chance(axes: Axes) -> None:
+        low, middle, high = (
+            np.array([getattr(o.risk, key) for o in outcomes]) for key in ("low", "chance", "high")
+        )
+        axes.errorbar(counts, middle, [middle - low, high - middle], marker="o", capsize=3, color=_COLOURS[0])
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        finish(axes, "Chance of harm")
+
+    def people(axes: Axes) -> None:
+        reach = [
+            o.change.high - o.change.mean if o.change and o.change.high is not None else 0 for o in outcomes
+        ]
+        axes.errorbar(
+            counts, [o.risk.mean_harmed for o in outcomes], reach, marker="o", capsize=3, color=_COLOURS[0]
+        )
+        finish(axes, "People harmed in a fire, on average")
+
+    def finish(axes: Axes, what: str) -> None:
+        axes.set(xlabel="Detectors added", ylabel=what, ylim=(0, None))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+    return chance, people
