@@ -161,7 +161,8 @@ class _Run:
         return last_ms + clearing_ms + round(self.scenario.sensing.delay_s * 1000) + policy.period_ms
 
     def _notes(self, end_s: float) -> tuple[str, ...]:
-        notes = [*(self.air.notes if self.air else ()), *installed(self.scenario.fire, self.layout).notes]
+        fire = self.scenario.fire
+        notes = [*fire.notes, *(self.air.notes if self.air else ()), *installed(fire, self.layout).notes]
         if self.told.alarm_s is None:
             notes.append("No sensor detected the fire, so no alarm was raised.")
         if self.air and end_s >= self.air.end_s and not self._settled():

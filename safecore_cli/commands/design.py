@@ -29,7 +29,7 @@ Baseline = Annotated[bool, typer.Option(help="Run the same fires with fixed sign
 
 
 def register(study: typer.Typer) -> None:
-    for command in (fires, sensors, cfast, fds):
+    for command in (fires, sensors, report, cfast, fds):
         study.command(rich_help_panel="A design")(command)
 
 
@@ -134,10 +134,9 @@ def report(
     scheduler: Scheduler = None,
 ) -> None:
     """Write the design study, in HTML and PDF, for an engineer to sign."""
-    from compliance.study import compose, conduct
-
     from audit.overwriting import check_output, write_output
     from compliance.document import to_html, to_pdf
+    from compliance.study import compose, conduct, verdict
     from sim.risk.study import open_bench
 
     pages = [output / "report.html", output / "report.pdf"]
@@ -149,7 +148,8 @@ def report(
         document = compose(study)
         write_output(pages[0], "study", to_html(document))
         write_output(pages[1], "study", to_pdf(document))
-    say(f"{document.front[0].title}.\n" if hasattr(document.front[0], "title") else "")
+    found = verdict(study)
+    say(f"{found.title}. {found.text}\n")
     show_files([*pages, *(_write(output, "report", study.outcomes) if study.outcomes else ())])
     _stop_if_unsafe(study.outcomes)
 

@@ -52,6 +52,7 @@ class Fire:
     model: DesignFire | Air | None = None
     sensors: tuple[Sensor, ...] | None = None  # In the modelled air. With None, some are assumed.
     probed: tuple[Reading, ...] = ()  # Logged too, but by instruments that the building does not have.
+    notes: tuple[str, ...] = ()  # What the log's reader passed over.
 
     def air(self, progress: Progress = quiet) -> Air | None:
         """The modelled air. A design fire is computed the first time that it is asked for."""

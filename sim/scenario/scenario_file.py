@@ -8,7 +8,7 @@ from math import ceil
 from pathlib import Path
 from typing import Any, Final
 
-from buildings import load_building, load_log, load_occupants, load_policy, load_sensor_map
+from buildings import SensorLog, load_building, load_log, load_occupants, load_policy, load_sensor_map
 from buildings.documents.policy_file import BUILT_IN
 from buildings.documents.validation import DocumentError, opened, validate
 from buildings.files import AnyPath
@@ -40,6 +40,7 @@ from sim.scenario.entries import GroupEntry, SpacesEntry
 from sim.scenario.entries import ScenarioFile as ScenarioFile
 
 _SPARE_S: Final = 600  # For detection and the walk, on top of pre-movement and the queue at the exits.
+_LATEST_LOG_S: Final = 3_600
 _OF_A_DESIGN_FIRE: Final = ("fire_model", "fuel", "doors", "sprinklers", "cfast_compartments")
 
 
@@ -102,23 +103,47 @@ def load_scenario(
         )
 
 
+def _beside(path: Path, name: str) -> Path:
+    return path.parent / name.replace("\\", "/")
+
+
+def model_path(path: Path, file: ScenarioFile) -> Path:
+    if not file.building.startswith(CORPUS_PREFIX):
+        return _beside(path, file.building)
+    try:
+        return find_in_corpus(file.building.removeprefix(CORPUS_PREFIX), file.published)
+    except MissingModelError as error:
+        raise MissingModelError(f"{path.stem}: {error}") from None
+
+
+def named_files(path: Path, file: ScenarioFile) -> list[Path]:
+    """The files that a scenario reads, but for its building."""
+    policy = None if (file.policy or "").lower() in BUILT_IN else file.policy
+    names = (file.occupants, file.sensors, file.map, file.cfast_output, policy)
+    return [_beside(path, name) for name in names if isinstance(name, str)]
+
+
 class _Reader:
     def __init__(self, path: Path, document: Any, file: ScenarioFile, building: Building | None) -> None:
         self._path, self._document, self._file = path, document, file
-        self.building: Building = building or load_building(self._model())
+        self.building: Building = building or load_building(model_path(path, file))
         self._spaces = space_names(self.building)
+        self._log = None if file.sensors is None else self._read_log(file.sensors)
 
-    def _model(self) -> Path:
-        file = self._file
-        if not file.building.startswith(CORPUS_PREFIX):
-            return self._beside(file.building)
-        try:
-            return find_in_corpus(file.building.removeprefix(CORPUS_PREFIX), file.published)
-        except MissingModelError as error:
-            raise MissingModelError(f"{self._path.stem}: {error}") from None
+    def _read_log(self, name: str) -> SensorLog:
+        sensor_map = None if self._file.map is None else self._beside(self._file.map)
+        log = load_log(self._beside(name), self.building, sensor_map).from_zero()
+        first_s = log.readings[0].time_ms / 1000 if log.readings else 0
+        if first_s > min(self._file.duration_s or _LATEST_LOG_S, _LATEST_LOG_S):
+            with self.at("sensors"):
+                raise InputError(
+                    f"the log begins at {first_s:,.0f} s, too late to bear on the evacuation; "
+                    "count its times from ignition"
+                )
+        return log
 
     def _beside(self, name: str) -> Path:
-        return self._path.parent / name.replace("\\", "/")
+        return _beside(self._path, name)
 
     @contextmanager
     def at(self, *location: int | str) -> Iterator[None]:
@@ -136,7 +161,8 @@ class _Reader:
     def positions(self) -> tuple[tuple[Position, ...], frozenset[str]]:
         """Also those who are asleep."""
         if isinstance(self._file.occupants, str):
-            return load_occupants(self._beside(self._file.occupants), self.building), frozenset()
+            clock = self._log.clock if self._log else None
+            return load_occupants(self._beside(self._file.occupants), self.building, clock), frozenset()
         positions, asleep = list[Position](), set[str]()
         for index, group in enumerate(self._file.occupants):
             with self.at("occupants", index):
@@ -206,8 +232,8 @@ class _Reader:
             self._refuse(["sensors", "cfast_output"], "a recorded fire cannot be sampled; use 'fire' instead")
         modelled = self._design(model, waiting_s, people) if file.fire or sampled else self._output()
         fire = replace(scripted(*hazards), model=modelled, sensors=self._sensors() if modelled else None)
-        if file.sensors is not None:
-            fire = self._with_log(fire, file.sensors)
+        if self._log:
+            fire = self._with_log(fire, self._log)
         else:
             self._refuse(["probes"], "these are sensors of a log; add 'sensors'")
             self._refuse(
@@ -217,15 +243,15 @@ class _Reader:
             self._refuse(["detectors"], "these are for a modelled fire; add 'fire' or 'cfast_output'")
         return fire
 
-    def _with_log(self, fire: Fire, name: str) -> Fire:
-        sensor_map = None if self._file.map is None else self._beside(self._file.map)
-        log, probes = load_log(self._beside(name), self.building, sensor_map), set[str]()
+    def _with_log(self, fire: Fire, log: SensorLog) -> Fire:
+        probes: set[str] = set()
         for index, pattern in enumerate(self._file.probes):
             with self.at("probes", index):
                 if not (found := {sensor.id for sensor in log.sensors if fnmatchcase(sensor.id, pattern)}):
                     raise InputError(f"no sensor of the log matches {quoted(pattern)}")
             probes |= found
-        fire = replace(fire, probed=tuple(each for each in log.readings if each.sensor.id in probes))
+        probed = tuple(each for each in log.readings if each.sensor.id in probes)
+        fire = replace(fire, probed=probed, notes=tuple(log.notes))
         return fire.with_log(each for each in log.readings if each.sensor.id not in probes)
 
     def _refuse(self, keys: Iterable[str], cause: str) -> None:
