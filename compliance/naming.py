@@ -6,7 +6,7 @@ from audit.read.rows import RunRow
 from audit.read.wording import unit_text
 from safecore import Building
 
-_QUANTITIES: Final = {"co2": "CO₂", "fire_alarm": "fire alarm", "smoke_alarm": "smoke alarm"}
+_QUANTITIES: Final = {"co2": "CO₂", "co": "CO", "o2": "O₂", "hcn": "HCN", "co_alarm": "CO alarm"}
 _RUNS: Final = {
     "log": "Run on a sensor log",
     "live": "Live run",
@@ -23,7 +23,7 @@ def floor_name(building: Building, floor: int) -> str:
 
 
 def quantity_name(quantity: str, unit: str) -> str:
-    return "visibility" if unit == "visibility_m" else _QUANTITIES.get(quantity, quantity)
+    return "visibility" if unit == "visibility_m" else _QUANTITIES.get(quantity, quantity.replace("_", " "))
 
 
 def unit_suffix(unit: str) -> str:

@@ -34,6 +34,17 @@ class Series:
     values: Floats  # In the sensor's unit; NaN is a fault, or a word in place of a number.
     standard: Floats  # In °C, smoke index or ppm; NaN is a fault.
 
+    def shares(self) -> Floats:
+        """Each reading as a share of the limit. It is 0 for a fault, or where there is no limit."""
+        if self.limit is None:
+            return np.zeros_like(self.standard)
+        clean = (QUANTITIES[self.sensor.quantity].falls_from or 0) / MICRO
+        return np.nan_to_num((self.standard - clean) / (self.limit.standard_on - clean))
+
+    def first_at_limit(self) -> int | None:
+        reached = np.flatnonzero(self.shares() >= 1)
+        return int(reached[0]) if len(reached) else None
+
 
 def read_series(record: Record) -> list[Series]:
     """By sensor id. Late readings are left out, since they are not what the sensor then showed."""

@@ -18,7 +18,15 @@ class Mark:
     text: str
 
 
-Cell = str | Mark
+@dataclass(frozen=True, slots=True)
+class Links:
+    """A cell of texts, each with its target: `#anchor`, a file beside the document, or none."""
+
+    pairs: Sequence[tuple[str, str]]
+    anchor: str = ""  # By which other links lead here.
+
+
+Cell = str | Mark | Links
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,3 +109,4 @@ class Document:
     footer: str
     front: Sequence[Block]  # Page one.
     sections: Sequence[Section]  # Numbered from 1.
+    warning: str = ""  # Shown at the top of every page.

@@ -9,7 +9,9 @@
 #set text(font: "DejaVu Sans", size: 8.8pt, fill: rgb("#1b2430"), lang: "en", ligatures: false)
 #set par(leading: 0.58em, spacing: 0.95em)
 #set list(spacing: 0.75em)
-#set page(paper: "a4", margin: (x: 18mm, top: 16mm, bottom: 19mm), footer: context {
+#set page(paper: "a4", margin: (x: 18mm, top: 16mm, bottom: 19mm), header: if doc.warning != "" {
+  block(width: 100%, fill: tones.fail, inset: 5pt, align(center, text(fill: white, weight: "bold", symbols.fail + " " + doc.warning)))
+}, footer: context {
   set text(size: 7pt, fill: grey)
   grid(columns: (1fr, auto), column-gutter: 1em, doc.footer, [Page #counter(page).display("1 of 1", both: true)])
 })
@@ -32,7 +34,13 @@
 } else { words }
 
 #let small(body) = text(size: 0.87em, fill: grey, body)
-#let cell(value) = if type(value) == str { fitted(value) } else {
+#let linked-text(words, target) = if target == "" { fitted(words) } else {
+  link(if target.starts-with("#") { label(target.slice(1)) } else { target }, text(fill: rgb("#14509e"), fitted(words)))
+}
+#let cell(value) = if type(value) == str { fitted(value) } else if "pairs" in value {
+  if value.anchor != "" [#metadata(none)#label(value.anchor)]
+  value.pairs.map(((words, target)) => linked-text(words, target)).join(" ")
+} else {
   text(fill: tones.at(value.status), weight: "bold", symbols.at(value.status) + "\u{a0}" + value.text)
 }
 #let show-table(b) = {
@@ -81,7 +89,7 @@
 #block(below: 9pt, text(size: if doc.title.clusters().len() > 45 { 12pt } else { 18pt }, weight: "bold", fitted(doc.title)))
 #par(small(doc.subtitle))
 #{
-  set text(size: 9.4pt)
+  set text(size: 9pt)
   for b in doc.front { show-block(b) }
 }
 #pagebreak(weak: true)

@@ -81,7 +81,7 @@ class _Renaming:
         return tuple(replace(sensor, places=self.places(sensor.places)) for sensor in sensors)
 
     def setup(self, setup: Setup) -> Setup:
-        facts = sorted(Fact(fact.text, self.places(fact.places)) for fact in setup.facts)
+        facts = sorted(Fact(fact.text, tuple(sorted(self.places(fact.places)))) for fact in setup.facts)
         return Setup(tuple(facts), self.policy(setup.policy), self.sensors(setup.sensors))
 
 

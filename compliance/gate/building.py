@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from buildings import load_building, load_occupants, load_policy, load_sensor_map
@@ -14,7 +13,7 @@ from compliance.gate.baseline import Baseline, load_baseline
 from compliance.gate.checks import GateCheck, GateResult, Labels
 from compliance.gate.layout import EgressAnalysis, layout_checks, occupant_checks, policy_check
 from compliance.gate.rules import rule_checks
-from compliance.gate.scenarios import Limits, rerun, simulate_against
+from compliance.gate.scenarios import GatedScenario, Limits
 from compliance.gate.settings import detectors
 from compliance.rules import assess, load_pack
 from safecore import InputError
@@ -37,7 +36,9 @@ class Request:
 
     def __post_init__(self) -> None:
         if self.limits != Limits() and not self.scenarios:
-            raise InputError("a limit on the clearance time or on people exposed needs a --scenario")
+            raise InputError(
+                "a limit on the clearance time or on people exposed or harmed needs a --scenario"
+            )
         if self.limits.clearance_s is not None and not self.limits.clearance_s > 0:
             raise InputError("the limit on the clearance time must be a number above zero")
         if self.use and not self.rules:
@@ -69,11 +70,12 @@ def gate_building(request: Request, progress: Progress = quiet) -> tuple[GateRes
             summary = "Not run: the policy raises a threshold without a reason."
             checks.append(GateCheck(f"scenario: {source}", "Simulation", "not assessable", summary))
             continue
-        simulated = simulate_against(source, building, request.policy, request.limits)
+        scenario = GatedScenario(source, sensors)
+        simulated = scenario.run(building, request.policy, request.limits)
         if simulated.name in reruns:
             raise InputError(f"{source}: two scenarios are named {quoted(simulated.name)}; rename one")
         now.figures[simulated.name], now.setups[simulated.name] = simulated.figures, simulated.setup
-        reruns[simulated.name] = partial(rerun, source)
+        reruns[simulated.name] = scenario.rerun
         checks += simulated.checks
     if before:
         from compliance.gate.regressions import regressions

@@ -1,34 +1,44 @@
 """Simulated evacuations, held to the limits that the user sets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from audit.read.wording import count_text
 from buildings.documents.validation import Document
 from buildings.names import quoted
-from compliance.gate.checks import GateCheck, Labels, listed
+from compliance.gate.checks import GateCheck, Labels, Status, listed
 from compliance.gate.setup import Setup, scenario_setup
-from safecore import Building, InputError, Link, Policy
+from safecore import Building, InputError, Link, Policy, Sensor
 
 if TYPE_CHECKING:
-    from sim import Result
+    from sim import Result, Scenario
+    from sim.result import Journey
 
-People = list[tuple[str, str]]  # Each occupant, and where they started.
+_DOSE_TOLERANCE: Final = 0.01  # A thirtieth of the usual design limit.
 
 
 class Figures(Document):
-    """What a baseline keeps of a simulated evacuation."""
+    """What a baseline keeps of a simulated evacuation. Release 0.1.0 kept only the first three."""
 
     clearance_s: float
     left_inside: int
     exposed: int
+    harmed: int | None = None
+    incapacitated: int | None = None
+    max_fed: float | None = None
 
     def worse_than(self, was: "Figures") -> Iterator[str]:
-        if self.left_inside > was.left_inside:
-            yield f"{self.left_inside:,} left inside, was {was.left_inside:,}"
-        if self.exposed > was.exposed:
-            yield f"{self.exposed:,} exposed, was {was.exposed:,}"
+        for what, before, now in (
+            ("left inside", was.left_inside, self.left_inside),
+            ("exposed", was.exposed, self.exposed),
+            ("harmed", was.harmed, self.harmed),
+            ("incapacitated", was.incapacitated, self.incapacitated),
+        ):
+            if before is not None and (now or 0) > before:
+                yield f"{now:,} {what}, was {before:,}"
+        if was.max_fed is not None and (self.max_fed or 0) > was.max_fed + _DOSE_TOLERANCE:
+            yield f"The highest dose is {self.max_fed:.3g}, was {was.max_fed:.3g}"
         # Getting more people out may take longer, and is not worse.
         if self.clearance_s > was.clearance_s and self.left_inside >= was.left_inside:
             yield f"The last is out after {self.clearance_s:,.1f} s, was {was.clearance_s:,.1f} s"
@@ -38,6 +48,7 @@ class Figures(Document):
 class Limits:
     clearance_s: float | None = None
     exposed: int | None = None
+    harmed: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,33 +59,40 @@ class Simulated:
     checks: tuple[GateCheck, ...]
 
 
-def simulate_against(source: str, building: Building, policy: str | None, limits: Limits) -> Simulated:
-    from sim import load_scenario, simulate
+@dataclass(frozen=True, slots=True)
+class GatedScenario:
+    source: str
+    sensors: tuple[Sensor, ...] | None  # The gate's map, for a modelled fire that has none of its own.
 
-    scenario = load_scenario(source, policy=policy)
-    if not same_layout(scenario.building, building):
-        raise InputError(
-            f"{source}: the scenario's building, {quoted(scenario.building.name)}, is not the one given "
-            "to the gate; point its `building` at the same file"
-        )
-    result = simulate(scenario)
-    inside = [(journey.occupant, journey.start) for journey in result.journeys if journey.out_s is None]
-    exposed = [(j.occupant, j.start) for j in result.journeys if j.fire or j.smoke]
-    group = f"scenario: {scenario.name}"
-    unsafe = result.unsafe_routes
-    summary = f"{unsafe:,} of {count_text(result.decisions, 'decision')} led through a known hazard."
-    routes = GateCheck(group, "Routes given", "fail" if unsafe else "pass", summary, data={"unsafe": unsafe})
-    held = _held_to(
-        group, limits, result.max_time_s or 0, result.occupants, inside, exposed, Labels(building)
-    )
-    return Simulated(scenario.name, _figures(result), scenario_setup(source, scenario), (routes, *held))
+    def _load(self, policy: str | None = None, building: Building | None = None) -> "Scenario":
+        from sim import load_scenario
 
+        return load_scenario(self.source, policy=policy, building=building)
 
-def rerun(source: str, building: Building, policy: Policy) -> Figures:
-    """The figures of a scenario in another building, under another policy."""
-    from sim import load_scenario, simulate
+    def _simulate(self, scenario: "Scenario") -> "Result":
+        from sim import simulate
 
-    return _figures(simulate(replace(load_scenario(source), building=building, policy=policy)))
+        if scenario.fire.model and scenario.fire.sensors is None and self.sensors is not None:
+            places = {name for space in scenario.building.spaces for name in (space.id, space.whole)}
+            placed = tuple(sensor for sensor in self.sensors if places.issuperset(sensor.places))
+            scenario = replace(scenario, fire=replace(scenario.fire, sensors=placed))
+        return simulate(scenario)
+
+    def run(self, building: Building, policy: str | None, limits: Limits) -> Simulated:
+        scenario = self._load(policy)
+        if not same_layout(scenario.building, building):
+            raise InputError(
+                f"{self.source}: the scenario's building, {quoted(scenario.building.name)}, is not the one "
+                "given to the gate; point its `building` at the same file"
+            )
+        result, fire = self._simulate(scenario), scenario.fire
+        has_fire = bool(fire.model or fire.logged or fire.scripted)
+        checks = _Checks(f"scenario: {scenario.name}", result, Labels(building)).all(limits, has_fire)
+        return Simulated(scenario.name, _figures(result), scenario_setup(self.source, scenario), (*checks,))
+
+    def rerun(self, building: Building, policy: Policy) -> Figures:
+        """Its figures in another building, under another policy."""
+        return _figures(self._simulate(replace(self._load(building=building), policy=policy)))
 
 
 def _figures(result: "Result") -> Figures:
@@ -82,6 +100,9 @@ def _figures(result: "Result") -> Figures:
         clearance_s=round(result.max_time_s or 0, 1),
         left_inside=result.occupants - result.evacuated,
         exposed=result.exposed,
+        harmed=result.harmed,
+        incapacitated=result.incapacitated,
+        max_fed=round(result.max_fed, 3),
     )
 
 
@@ -101,44 +122,82 @@ def _either_way(link: Link) -> Link:
     return replace(link, source=source, target=target)
 
 
-def _by_space(people: People, label: Labels) -> list[str]:
-    started: dict[str, list[str]] = {}
-    for occupant, space in people:
-        started.setdefault(space, []).append(occupant)
-    return [
-        f"{len(names):,} from {label(space)}: {listed(names, len(names))}"
-        for space, names in sorted(started.items())
-    ]
+@dataclass(frozen=True, slots=True)
+class _Checks:
+    group: str
+    result: "Result"
+    label: Labels
 
+    def all(self, limits: Limits, has_fire: bool) -> Iterator[GateCheck]:
+        result = self.result
+        if result.notes:
+            yield GateCheck(
+                self.group, "Assumed", "note", " ".join(result.notes), data={"notes": result.notes}
+            )
+        unsafe = result.unsafe_routes
+        summary = f"{unsafe:,} of {count_text(result.decisions, 'decision')} led through a known hazard."
+        yield GateCheck(
+            self.group, "Routes given", "fail" if unsafe else "pass", summary, data={"unsafe": unsafe}
+        )
+        yield self._clearance(limits.clearance_s)
+        for check in (self._exposure(limits.exposed), self._harm(limits.harmed)):
+            if check.status == "pass" and not has_fire:
+                check = replace(check, status="not assessable", summary="The scenario has no fire.")
+            yield check
 
-def _held_to(
-    group: str, limits: Limits, last_out_s: float, people: int, inside: People, exposed: People, label: Labels
-) -> Iterator[GateCheck]:
-    def check(name: str, found: str, limit: str | None, met: bool, whom: People, **data: object) -> GateCheck:
-        who = _by_space(whom, label)
-        if limit is None:
-            return GateCheck(group, name, "note", f"{found}; no limit was set.", who, data)
-        return GateCheck(group, name, "pass" if met else "fail", f"{found}; the limit is {limit}.", who, data)
+    def _check(
+        self, name: str, found: str, limit: str | None, met: bool, whom: Sequence["Journey"], **data: object
+    ) -> GateCheck:
+        started: dict[str, list[str]] = {}
+        for journey in whom:
+            started.setdefault(journey.start, []).append(journey.occupant)
+        who = [
+            f"{len(names):,} from {self.label(space)}: {listed(names, len(names))}"
+            for space, names in sorted(started.items())
+        ]
+        status: Status = "note" if limit is None else "pass" if met else "fail"
+        held_to = "no limit was set" if limit is None else f"the limit is {limit}"
+        return GateCheck(self.group, name, status, f"{found}; {held_to}.", who, data)
 
-    everyone = count_text(people, "occupant")
-    found = f"The last of {everyone} is out after {last_out_s:,.1f} s"
-    if inside:
-        found = f"The building never clears, with {len(inside):,} of {everyone} left inside"
-    limit_s = limits.clearance_s
-    yield check(
-        "Clearance time",
-        found,
-        None if limit_s is None else f"{limit_s:,.10g} s",
-        not inside and last_out_s <= (limit_s or 0),
-        inside,
-        clearance_s=None if inside else last_out_s,
-        left_inside=len(inside),
-    )
-    yield check(
-        "People exposed",
-        f"{len(exposed):,} of {everyone} met fire or smoke",
-        None if limits.exposed is None else f"{limits.exposed:,}",
-        len(exposed) <= (limits.exposed or 0),
-        exposed,
-        exposed=len(exposed),
-    )
+    def _clearance(self, limit_s: float | None) -> GateCheck:
+        everyone, last_out_s = count_text(self.result.occupants, "occupant"), self.result.max_time_s or 0
+        inside = [journey for journey in self.result.journeys if journey.out_s is None]
+        found = f"The last of {everyone} is out after {last_out_s:,.1f} s"
+        if inside:
+            found = f"The building never clears, with {len(inside):,} of {everyone} left inside"
+        return self._check(
+            "Clearance time",
+            found,
+            None if limit_s is None else f"{limit_s:,.10g} s",
+            not inside and last_out_s <= (limit_s or 0),
+            inside,
+            clearance_s=None if inside else last_out_s,
+            left_inside=len(inside),
+        )
+
+    def _exposure(self, most: int | None) -> GateCheck:
+        exposed = [journey for journey in self.result.journeys if journey.fire or journey.smoke]
+        found = (
+            f"{len(exposed):,} of {count_text(self.result.occupants, 'occupant')} met untenable heat or smoke"
+        )
+        limit = None if most is None else f"{most:,}"
+        return self._check(
+            "People exposed", found, limit, len(exposed) <= (most or 0), exposed, exposed=len(exposed)
+        )
+
+    def _harm(self, most: int | None) -> GateCheck:
+        result = self.result
+        found = (
+            f"{result.harmed:,} were exposed, took too high a dose or were left inside. The highest dose was "
+            f"{result.max_fed:.2g}, and {result.incapacitated:,} were incapacitated"
+        )
+        return self._check(
+            "People harmed",
+            found,
+            None if most is None else f"{most:,} harmed",
+            result.harmed <= (most or 0),
+            [journey for journey in result.journeys if journey.harmed],
+            harmed=result.harmed,
+            max_fed=result.max_fed,
+            incapacitated=result.incapacitated,
+        )

@@ -29,12 +29,22 @@ _NOT_SET_UP: Final = {
     "coordination",
     "map",
 }
-_OUR_WORDS: Final = {"kind", "use", "growth", "distribution", "after", "movement", "model", "guidance"}
+_OUR_WORDS: Final = {
+    "kind",
+    "use",
+    "growth",
+    "distribution",
+    "after",
+    "movement",
+    "fire_model",
+    "by",
+    "quantities",
+}
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Fact:
-    """One statement of a scenario. Each `PLACE` in its text stands for the next of its places."""
+    """One statement of a scenario. Each `PLACE` in its text stands for one of its sorted places."""
 
     text: str
     places: tuple[str, ...] = ()
@@ -65,7 +75,10 @@ def scenario_setup(source: str, scenario: "Scenario") -> Setup:
         elif key == "sensors":
             facts += _log(scenario)
         elif key not in _NOT_SET_UP:
-            facts += (reader.fact(key, entry) for entry in (value if isinstance(value, list) else [value]))
+            entries = (
+                value.items() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+            )
+            facts += (reader.fact(key, entry) for entry in entries)
     sensors = load_sensor_map(reader.beside(file.map), scenario.building) if file.map else ()
     return Setup(tuple(sorted(facts)), scenario.policy, sensors)
 
@@ -107,13 +120,12 @@ class _FactReader:
 
     def fact(self, key: str, value: object) -> Fact:
         places: list[str] = []
-        return Fact(f"{key}: {self._text(key, value, places)}", tuple(places))
+        text = self._text(key, value, places)
+        return Fact(f"{key}: {text}", tuple(sorted(places)))
 
     def _text(self, key: str, value: object, places: list[str]) -> str:
         if isinstance(value, BaseModel):
             return ", ".join(f"{name} {self._text(name, each, places)}" for name, each in _stated(value))
-        if isinstance(value, dict):
-            value = list(value.items())
         if isinstance(value, list | tuple):
             return f"[{', '.join(self._text(key, each, places) for each in value)}]"
         if isinstance(value, str) and key not in _OUR_WORDS:

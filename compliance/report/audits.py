@@ -1,14 +1,15 @@
 """The two audits of paper 5.4, and who was left without a route."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final
 
 from audit import Record
 from audit.questions import Exposure, NoRouteSpell, RouteAudit, cut_offs
 from audit.questions.movement import Cause
-from audit.read.wording import count_text, names_text, time_text
-from compliance.document import Block, Bullets, Mark, Paragraph, Section
+from audit.read.rows import HazardRow
+from audit.read.wording import CONDITION, count_text, names_text, route_text
+from compliance.document import Block, Bullets, Heading, Mark, Paragraph, Section
 from compliance.report.parts import Answer, Part, span_text, table
 from safecore import OUTDOORS
 
@@ -37,22 +38,41 @@ def routes_part(record: Record, audit: RouteAudit) -> Part:
         ),
         *table(
             {"Time": 1, "Violation": 8},
-            ((time_text(violation.time_s), violation.problem) for violation in audit.violations),
+            ((record.clock.text(violation.time_s), violation.problem) for violation in audit.violations),
             "Query the views “decisions” and “hazards” for the rest.",
         ),
     ]
+    blocks += _crossings(record)
     faults = record.faults()
     if faults:
         refused = f"The check refused the search's answer {count_text(len(faults), 'time')}"
         blocks.append(
             Paragraph(f"{refused}, and a plain fallback was issued. This points to a software fault.")
         )
-        rows = ((time_text(fault.time_s), fault.fault) for fault in faults)
+        rows = ((record.clock.text(fault.time_s), fault.fault) for fault in faults)
         blocks += table({"Time": 1, "Refusal": 8}, rows, "The view “gate_faults” has them all.")
         if answer.status == "pass":
             detail = f"{answer.detail} {refused}."
             answer = Answer(question, "caution", "Yes", detail, "the check had to refuse routes")
     return Part(Section("routes", "Audit of the routes given", blocks), [answer])
+
+
+def _crossings(record: Record) -> list[Block]:
+    crossing: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for d in record.decisions():
+        if d.changed and d.crossed not in ((), (d.position,)):
+            where = record.label(record.site.place(d.position))
+            who = d.occupant if d.tracked else "Anyone there"
+            crossing[record.clock.text(d.time_s), where, route_text(d.crossed)].append(who)
+    if not crossing:
+        return []
+    rows = ((when, names_text(who, 4), where, parts) for (when, where, parts), who in crossing.items())
+    columns = {"Time": 1, "Who": 2.5, "Caught in": 3, "Parts crossed to leave it": 3.5}
+    return [
+        Heading("Ways out of a hazard"),
+        Paragraph("These were already in a hazard, and had to cross other parts of it to reach a door."),
+        *table(columns, rows, "The view “decisions” has them all, as “crossed”.", most=20),
+    ]
 
 
 def movement_part(record: Record, exposed: Sequence[Exposure]) -> Part:
@@ -95,9 +115,9 @@ def movement_part(record: Record, exposed: Sequence[Exposure]) -> Part:
         ]
         groups = defaultdict(list)
         for e in gravest_first:
-            hazard = f"{e.kind} since {time_text(e.hazard_since_s)}"
+            hazard = f"{e.kind} since {record.clock.text(e.hazard_since_s)}"
             where = record.label(record.site.place(e.space))
-            groups[time_text(e.time_s), where, hazard, _CAUSES[e.cause]].append(e.occupant)
+            groups[record.clock.text(e.time_s), where, hazard, _CAUSES[e.cause]].append(e.occupant)
         rows = ((key[0], names_text(who, 4), *key[1:]) for key, who in groups.items())
         columns = {"Time": 1, "Who": 3, "Space": 3, "Hazard": 2.2, "Cause": 1.7}
         blocks += [Bullets(meanings), *table(columns, rows, "“safecore audit exposure” lists all.", most=30)]
@@ -117,24 +137,29 @@ def cut_off_part(record: Record) -> Part:
     else:
         answer = Answer(question, "open", "Not known", "Nobody was planned for.")
     untracked = " For a space where nobody was tracked, the occupancy is unknown."
+    hazards: dict[str, list[HazardRow]] = defaultdict(list)
+    for hazard in record.hazards():
+        hazards[hazard.space].append(hazard)
     groups = defaultdict(list)
     for spell in spells:
+        need = "step-free way" if spell.step_free else "way"
         plight = (
             record.label(record.site.place(spell.position)),
-            span_text(spell.time_s, spell.until_s),
-            names_text(spell.in_the_way, 4) or "No usable way out even without hazards",
-            spell.refuge or "None",
-            "None" if spell.rescue_notice_s is None else _notice(spell.rescue_notice_s, spell.access_point),
+            span_text(record, spell.time_s, spell.until_s),
+            names_text(spell.in_the_way, 4) or f"No {need} out, even without hazards",
+            _last_advice(record, spell, hazards),
+            _notice(record, spell),
         )
-        groups[plight].append(spell.occupant if spell.tracked else "Anyone there")
+        who = spell.occupant if spell.tracked else "Anyone there"
+        groups[plight].append(who + " (needs a step-free way)" * spell.step_free)
     rows = ((names_text(list(dict.fromkeys(who)), 4), *plight) for plight, who in groups.items())
     columns = {
-        "Who": 1.9,
-        "Where": 2.6,
-        "When": 1.6,
-        "In the way": 1.8,
-        "First refuge": 1.6,
-        "First rescue notice": 2.4,
+        "Who": 1.8,
+        "Last seen in": 2.2,
+        "When": 1.4,
+        "In the way": 1.7,
+        "Last advice": 2.7,
+        "Rescue notice": 2.2,
     }
     blocks = [
         Paragraph(answer.detail + untracked * any(not spell.tracked for spell in spells)),
@@ -143,8 +168,21 @@ def cut_off_part(record: Record) -> Part:
     return Part(Section("cut-off", "People cut off", blocks), [answer])
 
 
-def _notice(time_s: float, access_point: str | None) -> str:
-    return f"{time_text(time_s)}; " + (f"access by {access_point}" if access_point else "no exit connects")
+def _last_advice(record: Record, spell: NoRouteSpell, hazards: Mapping[str, list[HazardRow]]) -> str:
+    sheltered = spell.shelter and spell.refuge
+    advice = f"Wait in {spell.refuge}." if sheltered else "No route is confirmed clear; not told to wait."
+    place = record.site.place(spell.refuge if sheltered and spell.refuge else spell.position)
+    end_s = record.clock.last_s if spell.until_s is None else spell.until_s
+    if lost := next((hazard for hazard in hazards.get(place, ()) if hazard.holds_at(end_s)), None):
+        advice += f" {place} was closed by {CONDITION[lost.kind]} at {record.clock.text(lost.time_s)}."
+    return advice
+
+
+def _notice(record: Record, spell: NoRouteSpell) -> str:
+    if spell.rescue_notice_s is None:
+        return "None"
+    access = f"last gave access by {spell.access_point}" if spell.access_point else "no exit connects"
+    return f"First at {record.clock.text(spell.rescue_notice_s)}; {access}"
 
 
 def _who(spells: Sequence[NoRouteSpell]) -> str:

@@ -11,6 +11,7 @@ from audit import Record
 from audit.read.rows import HazardRow
 from compliance.series import Series
 from safecore import OUTDOORS
+from safecore.model.quantities import QUANTITIES
 
 FLAT_FOR_S: Final = 60
 FLAT_SHARE: Final = 0.02  # Of the threshold: about 1 °C.
@@ -25,29 +26,46 @@ class Coverage:
     fully_watched: int = 0
     watched: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)
+    unheard: Counter[str] = field(default_factory=Counter)
     unmonitored: Counter[str] = field(default_factory=Counter)
 
     @property
     def percent(self) -> int:
         """Rounded down, so that 100 means all."""
-        passes = self.watched.total() + self.failed.total() + self.unmonitored.total()
+        passes = (self.watched + self.failed + self.unheard + self.unmonitored).total()
         return 100 * self.watched.total() // passes if passes else 100
 
 
-def route_coverage(record: Record) -> Coverage:
-    coverage = Coverage(standby=True)
+def first_cycle(series: Series) -> float:
+    """That of its first message, good or bad; infinite if it never sent one."""
+    return float(series.cycles.min(initial=np.inf))
+
+
+def first_heard(all_series: Sequence[Series]) -> dict[str, float]:
+    """For each place with a sensor of fire or smoke, the first cycle in which one was heard."""
+    found: dict[str, float] = {}
+    for series in (series for series in all_series if QUANTITIES[series.sensor.quantity].watches):
+        cycle = first_cycle(series)
+        found |= {place: min(cycle, found.get(place, cycle)) for place in series.places}
+    return found
+
+
+def route_coverage(record: Record, all_series: Sequence[Series]) -> Coverage:
+    coverage, heard = Coverage(standby=True), first_heard(all_series)
     for decision in record.decisions():
         if coverage.standby and not decision.standby:
             coverage = Coverage(standby=False)
         way = decision.route or decision.refuge_route
         if places := {record.site.place(space) for space in way if space != OUTDOORS}:
-            failed = places.intersection(decision.unknown)
-            unmonitored = places.intersection(decision.unmonitored) - failed
+            unheard = {place for place in places if heard.get(place, 0) > decision.cycle}
+            failed = places.intersection(decision.unknown) - unheard
+            unmonitored = places.intersection(decision.unmonitored) - failed - unheard
             coverage.routes += 1
-            coverage.fully_watched += not (failed or unmonitored)
+            coverage.fully_watched += not (failed or unmonitored or unheard)
             coverage.failed.update(failed)
+            coverage.unheard.update(unheard)
             coverage.unmonitored.update(unmonitored)
-            coverage.watched.update(places - failed - unmonitored)
+            coverage.watched.update(places - failed - unmonitored - unheard)
     return coverage
 
 
@@ -82,12 +100,12 @@ def _flat_beside(series: Series, hazards: Iterable[HazardRow], end_s: float) -> 
         return None
     felt = ("fire", "smoke") if series.sensor.quantity == "smoke" else ("fire",)  # Smoke may be cold.
     good = ~np.isnan(series.standard)
-    times, values, limit = series.times[good], series.standard[good], series.limit.standard_on
+    times, shares = series.times[good], series.shares()[good]
     for hazard in hazards:
         until_s = end_s if hazard.cleared_s is None else hazard.cleared_s
         by_then = times <= until_s
         if hazard.kind in felt and (times[by_then] >= hazard.time_s + FLAT_FOR_S).any():
-            during = values[by_then & (times >= hazard.time_s - FLAT_FOR_S)]
-            if during.max() < limit and np.ptp(during) < FLAT_SHARE * limit:
+            during = shares[by_then & (times >= hazard.time_s - FLAT_FOR_S)]
+            if during.max() < 1 and np.ptp(during) < FLAT_SHARE:
                 return hazard
     return None

@@ -1,95 +1,122 @@
 """Small charts of sensors' readings against their thresholds."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
-from typing import Final
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 
 from audit import Record
+from audit.questions import Outage
 from audit.read.rows import HazardRow
-from buildings.drawing.svg import GREY, element, path, picture, shortened, text
-from compliance.document.blocks import FIGURE_WIDTH
-from compliance.layout import Point
+from audit.read.wording import time_text
+from buildings.drawing.looks import BLUE, RED
+from buildings.drawing.svg import GREY, shortened
+from compliance.document.charts import chart, to_svg
+from compliance.document.render import printable
 from compliance.naming import measure, quantity_name, unit_suffix
-from compliance.series import Series
+from compliance.report.limits import in_plain_unit
+from compliance.series import Floats, Limit, Series
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Span = tuple[float, float]
 _COLUMNS: Final = 3
-_CELL: Final = (FIGURE_WIDTH / _COLUMNS, 138)
-_PLOT: Final = (178, 78)
-_MARGIN: Final = (38, 30)
-_LARGEST: Final = 1e9
-_RED: Final = "#b01818"
+_ROW_HEIGHT: Final = 150
+_BUCKETS: Final = 350
+_HEADROOM: Final = 3  # The scale ends at this many times the threshold, so that the crossing can be seen.
+_LEAD_IN_S: Final = 600
 
 
-def draw_curves(record: Record, all_series: Sequence[Series], flat: Collection[str]) -> str:
-    end = record.run.last_time_s or 0
-    start = min(float(series.times.min()) for series in all_series)
-    span, hazards, silence_s = (start, max(end, start + 1)), record.hazards(), record.policy.silence_ms / 1000
-    panels = []
-    for number, series in enumerate(all_series):
-        row, column = divmod(number, _COLUMNS)
-        closed = [hazard for hazard in hazards if hazard.space in series.places]
-        drawn = "".join(_panel(series, span, closed, silence_s, series.sensor.id in flat))
-        corner = f"translate({column * _CELL[0] + _MARGIN[0]:.0f} {row * _CELL[1] + _MARGIN[1]})"
-        panels.append(element("g", drawn, transform=corner))
-    return picture((FIGURE_WIDTH, math.ceil(len(panels) / _COLUMNS) * _CELL[1]), panels)
+def draw_curves(
+    record: Record, all_series: Sequence[Series], flat: Collection[str], outages: Sequence[Outage]
+) -> str:
+    hazards, rows = record.hazards(), math.ceil(len(all_series) / _COLUMNS)
+    span = _time_span(record, all_series, hazards)
+    with chart(rows * _ROW_HEIGHT) as figure:
+        margins = {"left": 0.05, "right": 0.98, "top": 1 - 0.27 / rows, "bottom": 0.13 / rows}
+        grid = figure.add_gridspec(rows, _COLUMNS, wspace=0.22, hspace=0.72, **margins)
+        for number, series in enumerate(all_series):
+            axes = figure.add_subplot(grid[number])
+            for hazard in (hazard for hazard in hazards if hazard.space in series.places):
+                until_s = span[1] if hazard.cleared_s is None else hazard.cleared_s
+                axes.axvspan(hazard.time_s, until_s, color="#e9ecf0", linewidth=0)
+            out_s = [outage.time_s for outage in outages if outage.sensor == series.sensor.id]
+            if series.limit:
+                _panel(axes, series, series.limit, span, out_s)
+            if series.sensor.id in flat:
+                _corner(axes, "▲ Flat beside a hazard", "#855200")
+        return to_svg(figure)
 
 
-def _panel(
-    series: Series, span: Point, closed: Sequence[HazardRow], silence_s: float, flat: bool
-) -> Iterator[str]:
-    (width, height), sensor = _PLOT, series.sensor
-    threshold = series.limit.on if series.limit else 0
-    drawn = np.clip(series.values, -_LARGEST, _LARGEST)
-    low = min(float(np.nanmin(drawn)), 250 if sensor.unit == "K" else 0)
-    high = max(float(np.nanmax(drawn)), 1.3 * threshold)
+def _time_span(record: Record, all_series: Sequence[Series], hazards: Sequence[HazardRow]) -> Span:
+    """Days of standby must not squeeze the incident into the last pixel."""
+    start, end = min(float(series.times.min()) for series in all_series), record.run.last_time_s or 0
+    if hazards:
+        start = max(start, hazards[0].time_s - max(_LEAD_IN_S, end - hazards[0].time_s))
+    return start, max(end, start + 1)
 
-    def x(time_s: float) -> float:
-        return width * (min(max(time_s, span[0]), span[1]) - span[0]) / (span[1] - span[0])
 
-    def y(value: float) -> float:
-        return height * (high - min(max(value, low), high)) / (high - low)
+def _panel(axes: "Axes", series: Series, limit: Limit, span: Span, out_s: Sequence[float]) -> None:
+    sensor = series.sensor
+    low, high = value_span(series, limit)
+    times, values = thinned(series, span, out_s)
+    axes.plot(times, np.clip(values, 2 * low - high, 2 * high - low), color=BLUE, linewidth=1.3)
+    lone = np.isfinite(values) & ~np.isfinite(np.roll(values, 1)) & ~np.isfinite(np.roll(values, -1))
+    axes.plot(times[lone], values[lone], ".", color=BLUE, markersize=3)
+    axes.axhline(limit.on, color=RED, linestyle=(0, (4, 3)), linewidth=1)
+    threshold = f"threshold {measure(limit.on, sensor.unit)}{in_plain_unit(sensor, limit)}"
+    if (at := series.first_at_limit()) is not None:
+        axes.plot([series.times[at]], [limit.on], "o", color=RED, markersize=4)
+        threshold += f", at {time_text(round(series.times[at], 1))}"
+    if (peak := float(np.nanmax(series.values))) > high:
+        _corner(axes, f"rises to {measure(min(peak, 1e9), sensor.unit)}", GREY)
 
-    unit = unit_suffix(sensor.unit).strip() or "index"
-    yield text((-30, -18), shortened(", ".join(series.places), 28), 9.5, bold=True)
-    about = f"{quantity_name(sensor.quantity, sensor.unit)}, {unit}"
-    yield text((-30, -7), f"{about} ({shortened(sensor.id, 40 - len(about))})", 8, fill=GREY)
-    for hazard in closed:
-        left, right = x(hazard.time_s), x(span[1] if hazard.cleared_s is None else hazard.cleared_s)
-        yield element("rect", x=left, y=0, width=max(right - left, 1), height=height, fill="#e9ecf0")
-    for tick in _ticks(low, high):
-        yield path([[(0, y(tick)), (width, y(tick))]], stroke="#d5dae1", stroke_width=0.5)
-        yield text((-4, y(tick) + 3), f"{tick:,g}" if abs(tick) < 1e5 else f"{tick:.0e}", 8, "end", GREY)
-    per, clock = (3600, "h") if span[1] - span[0] > 4 * 3600 else (1, "s")
-    for tick in _ticks(span[0] / per, span[1] / per):
-        yield path([[(x(tick * per), height), (x(tick * per), height + 3)]], stroke=GREY, stroke_width=0.7)
-        yield text((x(tick * per), height + 13), f"{tick:,.10g} {clock}", 8, "middle", GREY)
-    yield path([[(0, 0), (0, height), (width, height)]], stroke=GREY, stroke_width=0.7)
-    yield path([[(0, y(threshold)), (width, y(threshold))]], stroke=_RED, stroke_dasharray="4 3")
-    lines = [[(x(time_s), y(value)) for time_s, value in line] for line in _lines(series, span, silence_s)]
-    yield path(
-        [[line[0], *line] for line in lines], stroke="#14509e", stroke_width=1.4, stroke_linecap="round"
+    about = f"{quantity_name(sensor.quantity, sensor.unit)}, {unit_suffix(sensor.unit).strip() or 'index'}"
+    lines: tuple[tuple[str, dict[str, Any]], ...] = (
+        (shortened(", ".join(series.places), 28), {"fontsize": 9.5, "fontweight": "bold"}),
+        (f"{about} ({shortened(sensor.id, 40 - len(about))})", {"color": GREY}),
+        (threshold, {"color": RED}),
     )
-    yield text((3, y(threshold) - 3), measure(threshold, sensor.unit), 8, fill=_RED)
-    if flat:
-        yield text((width, 9), "▲ Flat beside a hazard", 8, "end", "#855200", bold=True)
+    for row, (words, style) in enumerate(lines):
+        axes.text(-0.12, 1.32 - 0.125 * row, printable(words), style, transform=axes.transAxes)
+    axes.set(xlim=span, ylim=(low, high))
+    axes.locator_params(nbins=4)
+    axes.grid(axis="y")
+    per, clock = (3600, "h") if span[1] - span[0] > 4 * 3600 else (1, "s")
+    axes.xaxis.set_major_formatter(lambda time_s, _: f"{round(time_s / per, 1):,.10g} {clock}")
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.4g}")
 
 
-def _lines(series: Series, span: Point, silence_s: float) -> Iterator[list[Point]]:
-    """Unbroken runs of readings. Each column of the plot keeps its extremes, so no spike is lost."""
+def _corner(axes: "Axes", words: str, ink: str) -> None:
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    axes.text(0.99, 0.97, words, color=ink, ha="right", va="top", transform=axes.transAxes, bbox=backing)
+
+
+def value_span(series: Series, limit: Limit) -> Span:
+    """The threshold is never nearer to an edge than a fifth of the height."""
+    zero = 273 if series.sensor.unit == "K" else 0
+    size = abs(limit.on - zero) or 1
+    low = max(min(float(np.nanmin(series.values)), zero), zero - size / 4)
+    high = min(max(float(np.nanmax(series.values)), zero + 1.4 * size), zero + _HEADROOM * size)
+    return low, high
+
+
+def thinned(series: Series, span: Span, out_s: Sequence[float]) -> tuple[Floats, Floats]:
+    """The points to draw, with a NaN wherever the sensor failed. Each bucket keeps its extremes.
+
+    A sensor that reports only changes is not broken between them: only the record's word breaks the line.
+    """
     good = np.isfinite(series.values)
-    runs = np.cumsum(~good | (np.diff(series.times, prepend=series.times[0]) > silence_s))[good]
+    runs = (np.cumsum(~good) + np.searchsorted(out_s, series.times, side="left"))[good]
     times, values = series.times[good], series.values[good]
-    columns = ((times - span[0]) / (span[1] - span[0]) * _PLOT[0] * 2).astype(int)
-    order = np.lexsort((values, columns))
-    edges = np.flatnonzero(np.diff(columns[order], prepend=-1))
+    buckets = np.clip((times - span[0]) / (span[1] - span[0]) * _BUCKETS, -1, _BUCKETS).astype(int)
+    order = np.lexsort((values, buckets))
+    edges = np.flatnonzero(np.diff(buckets[order], prepend=-2))
     kept = np.unique([order[edges], order[np.append(edges[1:], len(order)) - 1]])
-    for line in np.split(kept, np.flatnonzero(np.diff(runs[kept])) + 1):
-        yield list(zip(times[line].tolist(), values[line].tolist(), strict=True))
-
-
-def _ticks(low: float, high: float) -> list[float]:
-    power = 10.0 ** math.floor(math.log10((high - low) / 4))
-    step = next(power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= 4.5)
-    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    breaks = np.flatnonzero(np.diff(runs[kept])) + 1
+    line = np.insert(times[kept], breaks, np.nan), np.insert(values[kept], breaks, np.nan)
+    if good[-1] and max(out_s, default=-np.inf) < times[-1]:  # Its last reading stood to the end.
+        return np.append(line[0], span[1]), np.append(line[1], values[-1])
+    return line

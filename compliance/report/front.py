@@ -1,43 +1,43 @@
 """Page one: the verdict, an answer to each question, and what is and is not guaranteed."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from audit import Record
-from audit.questions import first_alarm
+from audit.questions import Alarm, alarms
 from audit.read.wording import count_text, time_text
-from compliance.document import Block, Box, Columns, Mark, Paragraph, Table
+from compliance.document import Block, Box, Columns, Mark, Paragraph, Status, Table
+from compliance.document.blocks import SYMBOLS
+from compliance.report.limits import plain_limits
 from compliance.report.parts import Answer, Part
-from compliance.report.setting import plain_limits
+
+ALTERED: Final = "The record has been altered or damaged. It cannot be relied on."
+_MEANINGS: Final[dict[Status, str]] = {
+    "pass": "passed",
+    "caution": "needs attention",
+    "fail": "failed",
+    "open": "not checked or not known",
+}
 
 
-def verdict(record: Record | None, answers: Sequence[Answer]) -> Box:
-    """`record` is None if it is too damaged to read. The box fails if any answer does."""
-    whole, same, *others = answers
-    if record is None or whole.status == "fail":
-        return Box(
-            "fail",
-            "The record has been altered or damaged. It cannot be relied on.",
-            "Section 1 says where. No conclusion about the routes can be drawn from this copy."
-            + (" It could not be read far enough to write the other sections." * (record is None)),
-        )
-    routes, movement, *_ = others
+def verdict(record: Record, answers: Sequence[Answer]) -> Box:
+    """On a record that is whole. The box fails if any answer does."""
+    _, same, routes, movement, *_ = answers
     raised = concerns(answers)
     attention = f"\nNeeds attention: {'; '.join(raised)}." if raised else ""
+    story = _story(record) + attention
     if "fail" in (routes.status, movement.status):
-        return Box(
-            "fail", "A route given was unsafe. The guarantee did not hold.", _story(record) + attention
-        )
+        return Box("fail", "A route given was unsafe. The guarantee did not hold.", story)
     if same.status == "fail":
-        title = "The recorded decisions could not be reproduced."
-        return Box("fail", title, _story(record) + attention)
+        return Box("fail", "The recorded decisions could not be reproduced.", story)
     title = "No route led into fire or smoke that the sensors had shown."
     if routes.status == "open":
         title = "No route was given in this run."
     elif not record.hazards():
         title = "No hazard was sensed, so this run did not put the guarantee to the test."
     if failed := next((answer for answer in answers if answer.status == "fail"), None):
-        return Box("fail", f"{failed.concern.capitalize()}.", f"{title} {_story(record)}{attention}")
-    return Box("caution" if raised else "pass", title, _story(record) + attention)
+        return Box("fail", f"{failed.concern.capitalize()}.", f"{title} {story}")
+    return Box("caution" if raised else "pass", title, story)
 
 
 def concerns(answers: Sequence[Answer]) -> tuple[str, ...]:
@@ -45,29 +45,54 @@ def concerns(answers: Sequence[Answer]) -> tuple[str, ...]:
 
 
 def _story(record: Record) -> str:
-    alarm, end = first_alarm(record), time_text(record.run.last_time_s or 0)
+    when, alarm = record.clock.text, next(iter(alarms(record)), None)
+    end = when(record.clock.last_s)
     if alarm is None:
         return f"No fire or smoke was sensed up to the end of the run, at {end}."
-    places = count_text(len({hazard.space for hazard in record.hazards()}), "place")
-    advice = "" if alarm.delay_s is None else f", and advice was issued {_delay_text(alarm.delay_s)}"
-    first = f"{alarm.hazard.kind.capitalize()} was first sensed at {time_text(alarm.sensed_s)}{advice}."
-    return f"{first} By the end, at {end}, {places} had been closed."
+    if not alarm.hazard and not alarm.detection:
+        return (
+            f"Only an isolated detector sensed fire or smoke, at {when(alarm.sensed_s)}. No alarm was raised."
+        )
+    places = len({hazard.space for hazard in record.hazards()})
+    closed = f"{count_text(places, 'place')} had" if places else "no place had"
+    first = f"A sensor first showed fire or smoke at {when(alarm.sensed_s)}"
+    return f"{first}{_advice(record, alarm)} By the end, at {end}, {closed} been closed."
 
 
-def _delay_text(delay_s: float) -> str:
-    return f"{time_text(delay_s)} later" if delay_s else "at once"
+def _advice(record: Record, alarm: Alarm) -> str:
+    """It ends the sentence on what was first sensed."""
+    if outage := alarm.outage:
+        length = time_text((outage.until_s or 0) - (outage.time_s or 0))
+        return f", after an outage of {length} in which the fire may have begun and nobody was advised."
+    if alarm.already_routed:
+        later = "" if alarm.first_change_s is None else f" until {record.clock.text(alarm.first_change_s)}"
+        return f". Everyone already had a route, and none had to change{later}."
+    if alarm.delay_s is None:
+        return ". No advice was issued after that."
+    return f", and advice was issued {f'{time_text(alarm.delay_s)} later' if alarm.delay_s else 'at once'}."
 
 
-def front_page(record: Record | None, box: Box, parts: Sequence[Part]) -> list[Block]:
+def _questions(parts: Sequence[Part], key: Sequence[Status]) -> list[Block]:
     answers = [(answer, part.section.id) for part in parts for answer in part.answers]
     questions = Table(
         ("Question", "Answer", "What the record shows"),
         [(answer.question, Mark(answer.status, answer.word), answer.detail) for answer, _ in answers],
-        (3.5, 2, 5.2),
+        (3.5, 1.9, 5.6),
         links=[section for _, section in answers],
     )
-    if record is None:
-        return [box, questions]
+    meanings = "  ·  ".join(f"{SYMBOLS[status]} {_MEANINGS[status]}" for status in key)
+    return [questions, Paragraph(f"Key: {meanings}", small=True)]
+
+
+def altered_page(integrity: Part) -> list[Block]:
+    text = (
+        "Section 1 says where. No conclusion about the routes, the sensors or the building can be drawn from "
+        "this copy, so the other questions are not answered."
+    )
+    return [Box("fail", ALTERED, text), *_questions([integrity], ("fail", "open"))]
+
+
+def front_page(record: Record, box: Box, parts: Sequence[Part]) -> list[Block]:
     period = time_text(record.policy.period_ms / 1000)
     promises = [
         "A route never contains a space that the sensors show as on fire, filled with smoke or blocked. "
@@ -77,11 +102,11 @@ def front_page(record: Record | None, box: Box, parts: Sequence[Part]) -> list[B
     ]
     limits = [
         "That a route is safe where no working sensor watches it, or below the thresholds "
-        f"({plain_limits(record.policy)}).",
+        f"({plain_limits(record)}).",
         "That everyone gets out unharmed. Advice can go unheard, and fire can overtake people, who must "
         "then cross it to leave.",
-        "That the building model matches the building.",
-        "That any authority approves. This is no certificate, and no safety integrity level is claimed.",
+        "That the model matches the building, or that any authority approves. "
+        "No safety integrity level is claimed.",
     ]
     purpose = (
         "safecore reads a building's fire sensors, advises each occupant of a way out, and records every "
@@ -94,4 +119,10 @@ def front_page(record: Record | None, box: Box, parts: Sequence[Part]) -> list[B
         "it. This report does not run those. They are in the evidence pack, with their assumptions."
     )
     titled = (("What the software guarantees", promises), ("What it does not guarantee", limits))
-    return [Paragraph(purpose), box, Columns(titled), questions, Paragraph(basis, small=True)]
+    return [
+        Paragraph(purpose),
+        box,
+        Columns(titled),
+        *_questions(parts, [*_MEANINGS]),
+        Paragraph(basis, small=True),
+    ]

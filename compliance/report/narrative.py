@@ -7,40 +7,50 @@ from operator import attrgetter
 from typing import Final
 
 from audit import Record
-from audit.questions import Exposure, Moment, closures, exit_loads, timeline, why
-from audit.questions.explanation import way_left
-from audit.read.rows import DecisionRow
-from audit.read.wording import names_text, route_text, time_text
+from audit.questions import Exposure, Moment, alarms, closures, exit_changes, exit_loads, timeline, why
+from audit.read.rows import DecisionRow, HazardRow
+from audit.read.wording import names_text, reading_text, route_text, time_text
 from compliance.document import Block, Bullets, Cell, Heading, Mark, Paragraph, Section, Table
 from compliance.report.parts import Part, span_text, table
 
 _MOST_MOMENTS: Final = 120
-_MOST_ALIKE: Final = 3
+_MOST_CHANGES: Final = 300
 _MOST_CANDIDATES: Final = 5
 _EVENTS: Final[dict[str, Cell]] = {
-    "hazard": Mark("fail", "Hazard"),
+    "hazard": Mark("caution", "Hazard"),
     "no_route": Mark("caution", "No route"),
     "rescue": Mark("caution", "Rescue"),
     "gap": Mark("caution", "Gap"),
     "fault": Mark("caution", "Fault"),
+    "outage": Mark("caution", "Outage"),
+    "unplaced": Mark("caution", "Unplaced"),
     "unknown": "Sensors",
 }
 
 
 def timeline_part(record: Record) -> Part:
     # Days of standby must not crowd the incident out of the table.
-    began = min((hazard.time_s for hazard in record.hazards()), default=None)
-    moments = list(_condensed(timeline(record)))
-    early = sum(moment.time_s < began for moment in moments) if began is not None else 0
+    alarm, when = next(iter(alarms(record)), None), record.clock.text
+    reasons = {change.decision: change for change in exit_changes(record)}
+    warnings = dict.fromkeys(c.condition for c in reasons.values() if c.cause == "warning" and c.condition)
+    moments = [
+        *_condensed(_without_repeats(list(timeline(record)))),
+        *(_warning(record, spell) for spell in warnings),
+    ]
+    # A warning comes before the advice that it changed.
+    moments.sort(key=lambda moment: (moment.time_s, moment.event != "warning"))
+    early = sum(moment.time_s < alarm.sensed_s for moment in moments) if alarm else 0
     skipped = early if early > _MOST_MOMENTS // 4 else 0
     introduction = (
-        "Times are in seconds on the run's clock. Advice marked “standby” was worked out before any alarm. "
-        "Advice that only confirmed a route is left out."
+        f"{record.clock.legend() or 'Times are in seconds from the start of the run.'} Advice marked "
+        "“standby” was worked out before any alarm. Left out are advice that only confirmed a route, "
+        "and warnings that changed nobody's exit. "
+        "Each person's first and last rescue notices are shown."
     )
     if skipped:
-        introduction += f" So are the {skipped:,} events before the first hazard."
+        introduction += f" So are the {skipped:,} events before anything was sensed."
     rows = (
-        (time_text(moment.time_s), _EVENTS.get(moment.event, moment.event.capitalize()), moment.text)
+        (when(moment.time_s), _EVENTS.get(moment.event, moment.event.capitalize()), moment.text)
         for moment in moments[skipped:]
     )
     columns = {"Time": 1.1, "Event": 1.4, "What happened": 8}
@@ -48,15 +58,48 @@ def timeline_part(record: Record) -> Part:
     return Part(Section("timeline", "Timeline", [Paragraph(introduction), *listing]))
 
 
+def _warning(record: Record, spell: HazardRow) -> Moment:
+    reading = reading_text(spell, record.clock.text)
+    text = f"{record.label(spell.space)} is in warning" + (f": {reading}" if reading else "")
+    return Moment(spell.time_s, "warning", spell.space, text)
+
+
+def _without_repeats(moments: list[Moment]) -> Iterator[Moment]:
+    notices = [moment for moment in moments if moment.event == "rescue"]
+    kept = {*{n.subject: n for n in notices}.values(), *{n.subject: n for n in reversed(notices)}.values()}
+    return (moment for moment in moments if moment.event != "rescue" or moment in kept)
+
+
 def _condensed(moments: Iterable[Moment]) -> Iterator[Moment]:
-    """Hazards are all kept. Where many were advised in one cycle, the first stands for them."""
+    """People share a line only if it is true of each of them."""
     for (_, event), group in groupby(moments, attrgetter("time_s", "event")):
-        first, *rest = group
-        if event in ("route", "no_route", "rescue") and len(rest) >= _MOST_ALIKE:
-            others = names_text([moment.subject or "" for moment in rest])
-            yield replace(first, text=f"{first.text}. Others in this cycle: {others}.")
-        else:
-            yield from (first, *rest)
+        if event not in ("route", "no_route"):
+            yield from group
+            continue
+        alike: dict[str, list[Moment]] = {}
+        for moment in group:
+            alike.setdefault(moment.text.removeprefix(f"{moment.subject}: "), []).append(moment)
+        for advice, same in alike.items():
+            who = names_text([moment.subject or "" for moment in same])
+            yield replace(same[0], text=f"{who}: {advice}") if len(same) > 1 else same[0]
+
+
+def exit_changes_part(record: Record) -> Part:
+    groups: dict[tuple[float, str, str, str], list[str]] = {}
+    for change in exit_changes(record):
+        exits = (change.old_exit or "no route", change.new_exit or "no route")
+        groups.setdefault((change.time_s, *exits, change.text), []).append(change.occupant)
+    rows = (
+        (record.clock.text(time_s), names_text(who, 6), was, now, reason)
+        for (time_s, was, now, reason), who in groups.items()
+    )
+    introduction = "Each time that someone was given another exit, lost their route or regained one, and why."
+    columns = {"Time": 1, "Who": 1.7, "From": 1.5, "To": 1.5, "Reason": 5.5}
+    blocks = [
+        Paragraph(introduction if groups else "Nobody's exit changed."),
+        *table(columns, rows, "“safecore audit why” explains any other.", (0,), _MOST_CHANGES),
+    ]
+    return Part(Section("exit-changes", "Changes of exit", blocks))
 
 
 def exits_part(record: Record) -> Part:
@@ -95,7 +138,7 @@ def exits_part(record: Record) -> Part:
     closed = [
         (
             f"{record.label(closure.place)}, {closure.type}",
-            span_text(closure.time_s, closure.reopened_s),
+            span_text(record, closure.time_s, closure.reopened_s),
             f"{closure.kind} in {closure.hazard_in}",
             f"{closure.ways_affected:,}",
         )
@@ -118,11 +161,12 @@ def decisions_part(record: Record, exposed: Sequence[Exposure]) -> Part:
     ]
     for decision, title in _key_decisions(record, exposed).items():
         explanation = why(record, decision_id=decision)
-        first, *sentences = explanation.sentences()
+        on_the_way = tuple(t for t in explanation.threats if t.space in explanation.decision.threatened)
+        first, *sentences = replace(explanation, threats=on_the_way).sentences()
         blocks += [Heading(title), Paragraph(first), Bullets(sentences)]
         rows = [
             (
-                Mark("pass", "Given") if candidate.chosen else str(candidate.rank),
+                "Given" if candidate.chosen else str(candidate.rank),
                 route_text(candidate.route),
                 candidate.exit,
                 f"{candidate.risk:.3g}",
@@ -140,16 +184,13 @@ def decisions_part(record: Record, exposed: Sequence[Exposure]) -> Part:
 def _key_decisions(record: Record, exposed: Sequence[Exposure]) -> dict[int, str]:
     """The title of each, by its id."""
     first: dict[str, int] = {}
-    earlier: dict[str, DecisionRow] = {}
     fallback: DecisionRow | None = None
-    onsets = {(hazard.cycle, hazard.space) for hazard in record.hazards()}
+    turns = (change for change in exit_changes(record) if change.cause == "hazard" and change.new_exit)
+    if turned := next(turns, None):
+        first["Sent to another exit"] = turned.decision
     for d in record.decisions():
-        before, earlier[d.occupant] = earlier.get(d.occupant), d
         if fallback is None or (fallback.standby and not d.standby):
             fallback = d
-        turned = before is not None and d.exit not in (None, before.exit)
-        if before and turned and any((d.cycle, place) in onsets for place in way_left(record, before, d)):
-            first.setdefault("Sent to another exit", d.id)
         if d.event == "no_route" and not d.standby:
             first.setdefault("Cut off by a hazard" if d.in_the_way else "No usable way out", d.id)
         elif not d.standby and (d.warning or d.unknown):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Final
 
-from audit.read.wording import time_text
+from audit import Record
 from compliance.document import Block, Cell, Paragraph, Section, Status, Table
 
 MOST_ROWS: Final = 60
@@ -44,5 +44,6 @@ def table(
     return blocks
 
 
-def span_text(from_s: float, until_s: float | None) -> str:
-    return f"{time_text(from_s)} to {'the end' if until_s is None else time_text(until_s)}"
+def span_text(record: Record, from_s: float, until_s: float | None) -> str:
+    when = record.clock.text
+    return f"{when(from_s)} to {'the end' if until_s is None else when(until_s)}"

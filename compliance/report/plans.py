@@ -1,27 +1,39 @@
 """Which floor plans to show: a few moments of the run, each with its hazards and the routes that stood."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Final
 
 from audit import Record
 from audit.read.playback import Playback
-from audit.read.wording import count_text, names_text, time_text
+from audit.read.wording import count_text, names_text
+from buildings.drawing import LOOKS, PlanLayout, Scene, Step, draw_floor, lay_out, worst_look
 from compliance.document import Block, Figure, Heading, Paragraph, Section
-from compliance.layout import Layout, lay_out
 from compliance.naming import floor_name
+from compliance.report.coverage import first_heard
 from compliance.report.parts import Part
-from compliance.report.plan_figure import Snapshot, Step, draw_plan
+from compliance.series import Series
 from safecore import OUTDOORS
-from safecore.hazards.sensing import MONITORS
 
+_LEGIBLE_SPACES: Final = 250  # A floor with more is cropped to the buildings that have a hazard.
+_THREAT: Final = replace(LOOKS["threatened"], hatch="")  # Routes run through it, and must stay legible.
 _MOST_FLOORS: Final = (6, 3)  # For the first moment, and for each later one.
 
 
-def plans_part(record: Record) -> Part:
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    time_s: float
+    closed_s: dict[str, float]  # By place: when its latest hazard began.
+    scene: Scene
+
+
+def plans_part(record: Record, series: Sequence[Series]) -> Part:
     layout = lay_out(record.building)
     introduction = (
         "Each plan shows one moment: the hazards then known, and what was left of the routes then standing. "
-        "An arrow that starts inside a hazard is the way out for someone caught there."
+        "An arrow that starts inside a hazard is the way out for someone caught there. "
+        "Threats are shown only in corridors, lobbies and stairs."
     )
     if layout.schematic:
         introduction += (
@@ -30,20 +42,18 @@ def plans_part(record: Record) -> Part:
     elif layout.unplaced:
         introduction += " Spaces that have no outline in the model are drawn as boxes below the plan."
     blocks: list[Block] = [Paragraph(introduction)]
-    for number, (title, snapshot) in enumerate(_snapshots(record)):
+    for number, (title, snapshot) in enumerate(_snapshots(record, first_heard(series))):
         floors = _floors_by_interest(record, layout, snapshot, only_hazards=number > 0)
         shown = sorted(floors[: _MOST_FLOORS[number > 0]], reverse=True)
-        when = time_text(snapshot.time_s)
+        when = record.clock.text(snapshot.time_s)
         blocks.append(Heading(f"{title}, at {when}"))
         for floor in shown:
-            closed = sorted({o.place for o in layout.outlines if o.floor == floor} & snapshot.hazards.keys())
+            closed = sorted({o.place for o in layout.outlines if o.floor == floor} & snapshot.closed_s.keys())
             caption = (
                 f"Closed: {names_text(list(map(record.label, closed)))}." if closed else "No space is closed."
             )
             name = floor_name(record.building, floor)
-            blocks.append(
-                Figure(draw_plan(record.site, layout, floor, snapshot), f"{name} at {when}. {caption}")
-            )
+            blocks.append(Figure(_drawn(record, layout, floor, snapshot), f"{name} at {when}. {caption}"))
         if left := len(set(layout.floors.values())) - len(shown):
             blocks.append(
                 Paragraph(
@@ -63,47 +73,78 @@ def _key_cycles(record: Record) -> dict[int, str]:
     return {max(onsets): "The last new hazard"} | busiest | {min(onsets): "The first hazard"}
 
 
-def _snapshots(record: Record) -> list[tuple[str, Snapshot]]:
+def _snapshots(record: Record, heard: dict[str, float]) -> list[tuple[str, Snapshot]]:
     wanted, state, found = _key_cycles(record), Playback(record), []
     for cycle in state.cycles():
         state.apply(cycle)
         if cycle.cycle in wanted:
-            found.append((wanted[cycle.cycle], _snapshot(record, state, cycle.time_s or 0)))
+            found.append(
+                (wanted[cycle.cycle], _snapshot(record, state, cycle.cycle, cycle.time_s or 0, heard))
+            )
         if cycle.cycle >= max(wanted):
             break
     return found
 
 
-def _snapshot(record: Record, state: Playback, time_s: float) -> Snapshot:
-    sensed = (place for sensor in record.sensors if sensor.quantity in MONITORS for place in sensor.places)
-    cautions: dict[str, str] = {
-        c.space: c.kind
-        for c in record.conditions()
-        if c.kind in ("warning", "unknown") and c.holds_at(time_s)
+def _snapshot(
+    record: Record, state: Playback, cycle: int, time_s: float, heard: dict[str, float]
+) -> Snapshot:
+    conditions: dict[str, set[str]] = {place: set(kinds) for place, kinds in state.hazards.items()}
+    for spell in record.conditions():
+        if spell.holds_at(time_s):
+            conditions.setdefault(spell.space, set()).add(spell.kind)
+    circulation = {space.whole for space in record.building.spaces if space.kind not in ("room", "lift")}
+    for threat in (threat for threat in record.threats_at(time_s) if threat.space in circulation):
+        conditions.setdefault(threat.space, set()).add("threatened")
+    for place in (place for place, first in heard.items() if first > cycle):
+        conditions.setdefault(place, set()).add("unknown")
+    wholes = {space.whole for space in record.building.spaces if space.kind != "lift" and not space.excluded}
+    looks = {
+        place: worst_look(conditions.get(place, ()), "clear" if place in heard else "unmonitored")
+        for place in sorted(wholes | conditions.keys())
     }
-    hazards = {place: dict(kinds) for place, kinds in state.hazards.items()}
-    snapshot = Snapshot(time_s, hazards, cautions, set(map(record.site.place, sensed)))
+    looks = {place: _THREAT if look is LOOKS["threatened"] else look for place, look in looks.items()}
+    texts = {
+        place: record.clock.text(next(kinds[kind] for kind in LOOKS if kind in kinds))
+        for place, kinds in state.hazards.items()
+    }
+
+    routes: Counter[Step] = Counter()
     ways_out: set[Step] = set()
+    people: Counter[str] = Counter()
+    cut_off: set[str] = set()
     for name, decision in state.standing.items():
         seen, spaces = state.positions[name], state.walk(decision)
         passed = spaces.index(seen.space) if seen.space in spaces else 0
         steps = list(zip(spaces[passed:], decision.links[passed:], spaces[passed + 1 :], strict=False))
-        snapshot.steps.update(steps)
+        routes.update(steps)
         if decision.event == "no_route":
-            snapshot.cut_off.add(seen.space)
-            snapshot.to_refuge.update(steps)
+            cut_off.add(seen.space)
         else:
             ways_out.update(steps)
         if seen.tracked and seen.space != OUTDOORS:
-            snapshot.people[seen.space] += 1
-    snapshot.to_refuge -= ways_out
-    return snapshot
+            people[seen.space] += 1
+    scene = Scene(looks, texts, routes, routes.keys() - ways_out, people, cut_off)
+    return Snapshot(time_s, {place: max(kinds.values()) for place, kinds in state.hazards.items()}, scene)
 
 
-def _floors_by_interest(record: Record, layout: Layout, snapshot: Snapshot, only_hazards: bool) -> list[int]:
+def _drawn(record: Record, layout: PlanLayout, floor: int, snapshot: Snapshot) -> str:
+    places = {outline.place for outline in layout.outlines if outline.floor == floor}
+    zones = set(map(record.site.zone_of, snapshot.closed_s))
+    near = {place for place in places if record.site.zone_of(place) in zones}
+    return draw_floor(
+        layout, floor, snapshot.scene, only=near if near and len(places) > _LEGIBLE_SPACES else None
+    )
+
+
+def _floors_by_interest(
+    record: Record, layout: PlanLayout, snapshot: Snapshot, only_hazards: bool
+) -> list[int]:
     """Those with the newest hazards first, then the busiest."""
     floors = {link.id: layout.floor_of(link) for link in record.building.links} | dict(layout.floors)
-    newest = sorted(snapshot.hazards, key=lambda place: -max(snapshot.hazards[place].values()))
-    traffic = Counter(floors[start] for start, _, _ in snapshot.steps.elements())
+    newest = sorted(snapshot.closed_s, key=lambda place: -snapshot.closed_s[place])
+    traffic: Counter[int] = Counter()
+    for (start, _, _), count in snapshot.scene.routes.items():
+        traffic[floors[start]] += count
     rest = [] if only_hazards else sorted(set(floors.values()), key=lambda floor: (-traffic[floor], floor))
     return list(dict.fromkeys([*(floors[place] for place in newest), *rest]))

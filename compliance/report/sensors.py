@@ -1,31 +1,49 @@
 """The section on sensors: coverage of the routes, failures, flat sensors and curves."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Final
 
 import numpy as np
 
 from audit import Record
-from audit.questions import sensor_outages
-from audit.read.wording import count_text, names_text, time_text
-from compliance.document import Block, Figure, Heading, Paragraph, Section
-from compliance.report.coverage import FLAT_FOR_S, FLAT_SHARE, Coverage, Flat, flat_sensors, route_coverage
+from audit.questions import Outage, sensor_outages
+from audit.read.wording import count_text, names_text
+from compliance.document import Block, Box, Figure, Heading, Paragraph, Section
+from compliance.naming import quantity_name
+from compliance.report.coverage import (
+    FLAT_FOR_S,
+    FLAT_SHARE,
+    Coverage,
+    Flat,
+    first_cycle,
+    flat_sensors,
+    route_coverage,
+)
 from compliance.report.curves import draw_curves
 from compliance.report.parts import Answer, Part, span_text, table
-from compliance.series import Series, read_series
+from compliance.series import Series
 
 _MOST_CURVES: Final = 18
 _MOST_FLAT_CURVES: Final = 6
 _CURVES_A_FIGURE: Final = 6
+_ASSUMED: Final = "The scenario gives no sensor map, so nothing here shows the cover of the real building."
 
 
-def sensors_part(record: Record) -> Part:
-    series, coverage = read_series(record), route_coverage(record)
+def sensors_part(record: Record, series: Sequence[Series]) -> Part:
+    coverage = route_coverage(record, series)
     flat, outages = flat_sensors(record, series), sensor_outages(record)
     smoke_sensed = {p for s in series if s.sensor.quantity in ("smoke", "smoke_alarm") for p in s.places}
     smoke_blind = {place: n for place, n in coverage.watched.items() if place not in smoke_sensed}
     watched = _watched(coverage, len(smoke_blind))
-    believable = _believable(series, flat, len({outage.sensor for outage in outages}))
+    never = [one for one in series if first_cycle(one) == np.inf]
+    failed = {outage.sensor for outage in outages if outage.health != "unheard"}
+    isolated = {row.sensor for row in record.detections() if row.isolated}
+    believable = _believable(
+        series, flat, failed - {one.sensor.id for one in never}, len(never), len(isolated)
+    )
+    if record.run.kind == "simulated":
+        watched, believable = _as_simulated(record, watched, believable)
 
     counted = "prepared on standby" if coverage.standby else "given from the alarm on"
     blocks: list[Block] = [
@@ -33,13 +51,16 @@ def sensors_part(record: Record) -> Part:
         Paragraph(
             f"Each space of each route {counted} is counted once, in the state that it had when the route "
             f"was given. A space without a working sensor can fill with smoke and stay open."
-            + f" {watched.word} had one."
-            * bool(coverage.routes)
+            + f" {coverage.percent} % had one."
+            * bool(coverage.routes and not _assumed(record))
         ),
     ]
+    if _assumed(record):
+        blocks.insert(0, Box("open", "The simulator assumed these sensors.", _ASSUMED))
     gaps = (
         ("No sensor", coverage.unmonitored),
         ("Sensors failed", coverage.failed),
+        ("Sensors not yet heard", coverage.unheard),
         ("No smoke sensor", smoke_blind),
     )
     weak = sorted((-routes, place, state) for state, counts in gaps for place, routes in counts.items())
@@ -47,16 +68,28 @@ def sensors_part(record: Record) -> Part:
     columns = {"Space on a route": 4.0, "State": 2, "Routes through it": 2}
     blocks += table(columns, rows, "The view “decisions” lists them for each route.", (2,), most=20)
 
-    if outages:
-        failures = ((o.sensor, o.health, span_text(o.time_s, o.until_s), o.assumed) for o in outages)
+    if never:
+        silent = (
+            (one.sensor.id, quantity_name(one.sensor.quantity, ""), names_text(one.places, 4))
+            for one in never
+        )
+        blocks += [
+            Heading("Sensors that were never heard"),
+            Paragraph("Nothing in this run shows that these work. Some alarms report only when they sound."),
+            *table(
+                {"Sensor": 2, "Kind": 1.5, "Where": 4}, silent, "“safecore audit sensors” lists all.", most=30
+            ),
+        ]
+    if spells := [outage for outage in outages if outage.health != "unheard"]:
+        failures = ((o.sensor, o.health, span_text(record, o.time_s, o.until_s), o.assumed) for o in spells)
         columns = {"Sensor": 2, "State": 1, "When": 1.8, "Consequence": 5}
         blocks += [
             Heading("Sensors that failed"),
             *table(columns, failures, "“safecore audit sensors” lists all.", most=30),
         ]
     if flat:
-        blocks += _flat_blocks(flat, coverage)
-    blocks += _curve_blocks(record, series, flat)
+        blocks += _flat_blocks(record, flat, coverage)
+    blocks += _curve_blocks(record, series, flat, outages)
     return Part(Section("sensors", "Sensors", blocks), [watched, believable])
 
 
@@ -70,6 +103,7 @@ def _watched(coverage: Coverage, smoke_blind: int) -> Answer:
     lacks = (
         (len(coverage.unmonitored), "no sensor"),
         (len(coverage.failed), "failed sensors"),
+        (len(coverage.unheard), "sensors not yet heard"),
         (smoke_blind, "no smoke sensor"),
     )
     if not any(count for count, _ in lacks):
@@ -86,31 +120,54 @@ def _watched(coverage: Coverage, smoke_blind: int) -> Answer:
     )
 
 
-def _believable(series: Sequence[Series], flat: Sequence[Flat], failed: int) -> Answer:
+def _believable(
+    series: Sequence[Series], flat: Sequence[Flat], failed: Collection[str], never: int, isolated: int
+) -> Answer:
     question = "Did the sensors work throughout?"
     if not series:
         return Answer(question, "open", "No sensors", "The run had no sensor.", "there were no sensors")
-    stayed = "stayed flat beside a hazard"
-    detail = f"Of {count_text(len(series), 'sensor')}, {failed:,} failed and {len(flat):,} {stayed}."
-    if failed:
-        return Answer(question, "caution", "No", detail, f"{count_text(failed, 'sensor')} failed")
-    if flat:
-        return Answer(
-            question,
-            "caution",
-            "In doubt",
-            detail,
-            f"{count_text(len(flat), 'sensor')} {stayed}",
+    faults = [
+        (count, word, f"{count_text(count, 'sensor')} {fault}")
+        for count, word, fault in (
+            (isolated, "No", "went into alarm while isolated"),
+            (len(failed), "No", "failed or went out of service"),
+            (never, "Not shown", "never reported"),
+            (len(flat), "In doubt", "stayed flat beside a hazard"),
         )
-    return Answer(question, "pass", "None failed", detail)
+        if count
+    ]
+    if not faults:
+        detail = (
+            f"Of {count_text(len(series), 'sensor')}, all were heard and none stayed flat beside a hazard."
+        )
+        return Answer(question, "pass", "None failed", detail)
+    said = names_text([words for _, _, words in faults])
+    return Answer(question, "caution", faults[0][1], f"Of {len(series):,}, {said}.", said)
 
 
-def _flat_blocks(flat: Sequence[Flat], coverage: Coverage) -> list[Block]:
+def _assumed(record: Record) -> bool:
+    if record.run.format == 1:  # It always invented a design fire's sensors, and only their ids say so.
+        return record.run.kind == "simulated" and any(":modelled " in sensor.id for sensor in record.sensors)
+    return record.run.sources.get("modelled sensors") == "assumed"
+
+
+def _as_simulated(record: Record, watched: Answer, believable: Answer) -> tuple[Answer, Answer]:
+    """A simulated sensor works because the scenario says so, which is no finding about a real one."""
+    if _assumed(record):
+        concern = "the simulator assumed the sensors"
+        watched = Answer(watched.question, "open", "Assumed", _ASSUMED, concern)
+    if believable.status == "pass":
+        detail = "They were simulated, and the scenario failed none."
+        believable = replace(believable, status="open", word="Simulated", detail=detail)
+    return watched, believable
+
+
+def _flat_blocks(record: Record, flat: Sequence[Flat], coverage: Coverage) -> list[Block]:
     rows = (
         (
             one.series.sensor.id,
             names_text(one.series.places, 3),
-            f"{one.beside.kind} in {one.beside.space} from {time_text(one.beside.time_s)}",
+            f"{one.beside.kind} in {one.beside.space} from {record.clock.text(one.beside.time_s)}",
             f"{max(coverage.watched[place] for place in one.series.places):,}",
         )
         for one in flat
@@ -133,10 +190,12 @@ def _flat_blocks(flat: Sequence[Flat], coverage: Coverage) -> list[Block]:
     ]
 
 
-def _curve_blocks(record: Record, series: Sequence[Series], flat: Sequence[Flat]) -> list[Block]:
+def _curve_blocks(
+    record: Record, series: Sequence[Series], flat: Sequence[Flat], outages: Sequence[Outage]
+) -> list[Block]:
     def urgency(one: Series) -> tuple[float, float]:
         """Those that reached their threshold, earliest first; then those that came nearest."""
-        share = np.nan_to_num(one.standard / one.limit.standard_on) if one.limit else one.standard
+        share = one.shares()
         return float(one.times[share >= 1].min(initial=np.inf)), -float(share.max())
 
     drawable = sorted((one for one in series if one.limit and np.isfinite(one.values).any()), key=urgency)
@@ -154,10 +213,11 @@ def _curve_blocks(record: Record, series: Sequence[Series], flat: Sequence[Flat]
     if len(shown) < len(drawable):
         introduction += f" {len(shown)} of {len(drawable):,} are drawn; the view “readings” has them all."
     caption = (
-        "Solid: the reading, broken where it failed. Dashed: the threshold. Shaded: the space was closed."
+        "Solid: the reading, broken where the sensor failed. Dashed: the threshold, with a dot where it was "
+        "reached. Shaded: the space was closed. The scale stops at three times the threshold."
     )
     figures = [
-        Figure(draw_curves(record, shown[first : first + _CURVES_A_FIGURE], flagged), caption)
+        Figure(draw_curves(record, shown[first : first + _CURVES_A_FIGURE], flagged, outages), caption)
         for first in range(0, len(shown), _CURVES_A_FIGURE)
     ]
     return [Heading("Readings against their thresholds"), Paragraph(introduction), *figures]

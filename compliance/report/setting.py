@@ -6,33 +6,19 @@ from typing import Final
 from audit import Record
 from audit.questions import provenance
 from audit.read.wording import count_text, names_text, time_text
-from buildings import make_sensor
-from compliance.document import Block, Cell, Facts, Heading, Mark, Paragraph, Section
-from compliance.naming import measure
+from compliance.document import Block, Box, Cell, Facts, Heading, Mark, Paragraph, Section
+from compliance.report.limits import closing_value, equivalents
 from compliance.report.parts import Answer, Part, table
 from compliance.rules import Pack, PackResult, Verdict, assess
-from compliance.series import limit_of
-from safecore import Policy, Thresholds
+from compliance.rules.results import WORST_FIRST
+from safecore import Policy
 
-_PLAIN: Final = [
-    make_sensor("any", quantity, unit)
-    for quantity, unit in (("temperature", "C"), ("smoke", "%/m"), ("co2", "ppm"))
-]
 _VERDICTS: Final[dict[Verdict, Mark]] = {
     "pass": Mark("pass", "Pass"),
     "fail": Mark("fail", "Fail"),
     "not assessable": Mark("open", "Not assessable"),
+    "not applicable": Mark("open", "Does not apply"),
 }
-
-
-def _closing_values(thresholds: Thresholds) -> list[str]:
-    return [measure(limit_of(sensor, [thresholds]).on, sensor.unit) for sensor in _PLAIN]
-
-
-def plain_limits(policy: Policy) -> str:
-    heat, smoke, _ = _closing_values(policy.thresholds)
-    varies = "; some spaces have their own" * bool(policy.place_thresholds)
-    return f"{heat}, or smoke that takes {smoke.removesuffix('/m')} of the light in a metre{varies}"
 
 
 def policy_part(record: Record) -> Part:
@@ -74,7 +60,7 @@ def policy_part(record: Record) -> Part:
     rows: Iterator[Sequence[Cell]] = (
         (
             "Everywhere" if place is None else record.label(place),
-            *_closing_values(levels),
+            *(closing_value(levels, quantity) for quantity in ("temperature", "smoke", "co2")),
             Mark("caution", "Raised") if levels.raised else "Not raised",
             levels.reason,
         )
@@ -90,6 +76,8 @@ def policy_part(record: Record) -> Part:
     }
     rest = "The view “documents” holds the whole policy."
     blocks: list[Block] = [Paragraph(introduction), *table(columns, rows, rest)]
+    if limits := equivalents(record):
+        blocks += [Paragraph("Each limit, in every unit that this run's sensors use:"), Facts(limits)]
     if found.departures:
         changes = (
             (d.setting, str(d.value), "not set" if d.default in (None, "") else str(d.default))
@@ -101,7 +89,13 @@ def policy_part(record: Record) -> Part:
         ]
     if found.actions:
         actions = (
-            (time_text(a.time_s), a.operator, f"{a.kind} {a.target}", a.reason, a.refusal or "Carried out")
+            (
+                record.clock.text(a.time_s),
+                a.operator,
+                f"{a.kind} {a.target}",
+                a.reason,
+                a.refusal or "Carried out",
+            )
             for a in found.actions
         )
         columns = {"Time": 1, "Operator": 1.6, "Action": 2, "Reason": 3, "Result": 2}
@@ -115,12 +109,15 @@ def policy_part(record: Record) -> Part:
 def rules_part(record: Record, packs: Sequence[Pack], use: str | None) -> Part:
     question = "Does the building meet the escape rules?"
     results = [assess(record.site, pack, use) for pack in packs]
-    rules = [rule for result in results for rule in result.rules]
-    tally = {verdict: sum(rule.verdict == verdict for rule in rules) for verdict in _VERDICTS}
+    rules = [rule for result in results for rule in result.rules if rule.verdict != "not applicable"]
+    left_out = sum(len(result.left_out) for result in results)
+    tally = {verdict: sum(rule.verdict == verdict for rule in rules) for verdict in WORST_FIRST}
     unconfirmed = sum(not rule.confirmed for rule in rules)
     detail = f"Of {count_text(len(rules), 'rule')}: " + ", ".join(f"{n} {v}" for v, n in tally.items()) + "."
     if unconfirmed:
-        detail += f" The limits of {unconfirmed} are unconfirmed against the regulation's text."
+        detail += f" The limits of {unconfirmed} are unconfirmed."
+    if left_out:
+        detail += f" {count_text(left_out, 'subject is', 'subjects are')} not checked."
     if not rules:
         answer = Answer(question, "open", "Not checked", "No rule pack was asked for.")
     elif tally["fail"]:
@@ -130,7 +127,7 @@ def rules_part(record: Record, packs: Sequence[Pack], use: str | None) -> Part:
     elif tally["not assessable"] or unconfirmed:
         answer = Answer(question, "open", "Not known" if tally["not assessable"] else "Unconfirmed", detail)
     else:
-        answer = Answer(question, "pass", "Yes", detail)
+        answer = Answer(question, "pass", "Those checked" if left_out else "Yes", detail)
     introduction = (
         "Each rule is measured on the building model, with no fire, and its worst case is shown. A limit "
         "marked unconfirmed has not been compared with the regulation's own text."
@@ -148,9 +145,15 @@ def _pack_blocks(result: PackResult) -> list[Block]:
         worst = (
             f"{case.subject}: {case.measured}" + (f" ({case.note})" if case.note else "") if case else "None"
         )
-        limit = (case.limit if case else "") + ("" if rule.confirmed else " (unconfirmed)")
+        limit = (case.limit if case else "") + ("" if rule.confirmed or not case else " (unconfirmed)")
         rows.append(
-            (f"{rule.title} ({rule.clause})", _VERDICTS[rule.verdict], rule.tally, worst, limit.strip())
+            (
+                f"{rule.title} ({rule.clause})",
+                _VERDICTS[rule.verdict],
+                rule.tally if case else "None",
+                worst,
+                limit.strip(),
+            )
         )
     sources: dict[str, list[str]] = {}
     for rule in result.rules:
@@ -159,10 +162,15 @@ def _pack_blocks(result: PackResult) -> list[Block]:
     return [
         Heading(result.title),
         Paragraph(result.scope, small=True),
+        *(
+            [Box("open", "Not checked", f"The pack leaves out: {'; '.join(result.left_out)}.")]
+            if result.left_out
+            else []
+        ),
         *table(columns, rows, "", most=len(rows)),
         Facts(
             [
-                ("Source", f"{source} For {names_text(sorted(set(clauses)))}.")
+                ("Source", f"{source} For {names_text(sorted(set(clauses)), 20)}.")
                 for source, clauses in sources.items()
             ]
         ),

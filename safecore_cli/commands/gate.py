@@ -35,7 +35,11 @@ def gate(
         float | None, _option("--max-clearance-s", "SECONDS", "Fail unless everyone is out by then.")
     ] = None,
     exposed: Annotated[
-        int | None, _option("--max-exposed", "PEOPLE", "Fail if more meet fire or smoke.", min=0)
+        int | None, _option("--max-exposed", "PEOPLE", "Fail if more meet untenable air.", min=0)
+    ] = None,
+    harmed: Annotated[
+        int | None,
+        _option("--max-harmed", "PEOPLE", "Fail if more are exposed, poisoned or left inside.", min=0),
     ] = None,
     baseline: Annotated[
         Path | None, _option("--baseline", "FILE", "Fail on anything worse than this.")
@@ -72,7 +76,7 @@ def gate(
         taken.update([target.resolve()] if target else [])
     for target in filter(None, (junit, markdown)):
         check_output(target, "gate")
-    settings = (policy, map_path, occupants, rules, use, scenarios, clearance_s, exposed)
+    settings = (policy, map_path, occupants, rules, use, scenarios, clearance_s, exposed, harmed)
     if building is None and any(setting is not None for setting in (*settings, baseline, new_baseline)):
         fail("these options are about a building; name one: safecore gate BUILDING ...")
 
@@ -82,7 +86,7 @@ def gate(
         from compliance.gate.building import Request, gate_building
         from compliance.gate.scenarios import Limits
 
-        limits = Limits(clearance_s, exposed)
+        limits = Limits(clearance_s, exposed, harmed)
         asked = (policy, map_path, occupants, rules or (), use, scenarios or (), limits, baseline, strict)
         with progress() as report:
             result, state = gate_building(Request(building, *asked), report)

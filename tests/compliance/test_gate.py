@@ -287,3 +287,36 @@ def test_what_a_pack_leaves_out_or_cannot_measure_stands_beside_the_verdict(gate
     headline = gate(building("room-outdoors", room={"use": "boiler"}), rules=["adb"]).headline
     assert "Not assessable: Number of exits from a room;" in headline
     assert "leaves out: dwellings" in headline and "unconfirmed" in headline
+
+
+DESIGN_FIRE = """
+building: building.json
+occupants: {count: 5, spaces: [office]}
+fire: {space: west, growth: fast}
+doors_open: open
+pre_movement: {low_s: 150, after: start}
+"""
+
+
+def test_duller_sensors_do_not_make_a_fire_harmless(gate, tmp_path):
+    (tmp_path / "fire.yaml").write_text(DESIGN_FIRE)
+    options = {"scenarios": [str(tmp_path / "fire.yaml")], "limits": Limits(exposed=0, harmed=0)}
+    lax = "thresholds: {smoke_on: 0.8, smoke_off: 0.7, fire_on: 0.5, fire_off: 0.4, reason: Toast}"
+    assert set(failures(gate(building(RING), policy=lax, **options))) == {"People exposed", "People harmed"}
+
+
+def test_design_fire_is_sensed_by_the_gate_s_map_and_not_by_assumed_sensors(gate, tmp_path):
+    (tmp_path / "fire.yaml").write_text(DESIGN_FIRE)
+
+    def said(**options):
+        result = gate(building(RING), scenarios=[str(tmp_path / "fire.yaml")], **options)
+        return " ".join(check.summary for check in result.checks if check.name == "Assumed")
+
+    assert "places no sensors" in said()
+    assert "places no sensors" not in said(sensor_map="sensor,space,quantity,unit\n1,hall,smoke,index\n")
+
+
+def test_scenario_without_a_fire_does_not_pass_a_limit_on_exposure(gate, tmp_path):
+    (tmp_path / "drill.yaml").write_text("building: building.json\noccupants: {count: 2}")
+    result = gate(building(RING), scenarios=[str(tmp_path / "drill.yaml")], limits=Limits(exposed=0))
+    assert named(result, "People exposed").status == "not assessable"
