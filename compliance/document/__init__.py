@@ -10,6 +10,7 @@ from compliance.document.blocks import (
     Facts,
     Figure,
     Heading,
+    Links,
     Mark,
     Paragraph,
     Section,
@@ -19,6 +20,6 @@ from compliance.document.blocks import (
 from compliance.document.render import to_html, to_pdf
 
 __all__ = [
-    "Block", "Box", "Bullets", "Cell", "Columns", "Document", "Facts", "Figure", "Heading", "Mark",
-    "Paragraph", "Section", "Status", "Table", "to_html", "to_pdf",
+    "Block", "Box", "Bullets", "Cell", "Columns", "Document", "Facts", "Figure", "Heading", "Links",
+    "Mark", "Paragraph", "Section", "Status", "Table", "to_html", "to_pdf",
 ]  # fmt: skip

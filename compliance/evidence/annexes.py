@@ -1,11 +1,26 @@
 """The pack's tables of evidence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Final
 
-from compliance.document import Block, Box, Bullets, Cell, Facts, Heading, Mark, Paragraph, Status, Table
+from compliance.document import (
+    Block,
+    Box,
+    Bullets,
+    Cell,
+    Facts,
+    Heading,
+    Links,
+    Mark,
+    Paragraph,
+    Status,
+    Table,
+)
 from compliance.evidence.findings import STATUS, Findings
 from compliance.evidence.register import tools
+from compliance.evidence.trace import TracedCheck
+from specs.trusted import MOST_LINES
 
 _WORDS: Final[dict[Status, str]] = {"pass": "pass", "caution": "caution", "open": "not run", "fail": "fail"}
 _LONGEST_CELL: Final = 400
@@ -13,6 +28,16 @@ _LONGEST_CELL: Final = 400
 
 def verdict(status: Status) -> Mark:
     return Mark(status, _WORDS[status])
+
+
+def listed(pairs: Iterable[tuple[str, str]]) -> Links:
+    """Links with semicolons between them."""
+    *others, last = list(pairs) or [("none", "")]
+    return Links([*((f"{text};", target) for text, target in others), last])
+
+
+def anchor(traced: TracedCheck) -> str:
+    return f"check-{traced.requirement}-{traced.check.id}"
 
 
 def _passed(passed: bool) -> Mark:
@@ -35,20 +60,22 @@ def traceability(findings: Findings) -> Iterator[Block]:
     yield Heading("From each requirement to its code and checks")
     yield Paragraph("Section 3 gives each requirement's text. Paths are under source/ in this pack.")
 
-    def located(name: str) -> str:
+    def located(name: str) -> tuple[str, str]:
         found = trace.definitions.get(name)
-        return f"{found.name} ({found.place})" if found else f"{name} (MISSING)"
+        return (
+            (f"{found.name} ({found.place})", f"source/{found.path}") if found else (f"{name} (MISSING)", "")
+        )
 
     rows: list[Sequence[Cell]] = [
         (
-            r.id,
-            "; ".join(map(located, r.code)),
-            "; ".join(check.id for check in r.checks),
+            Links([(r.id, f"#requirement-{r.id}" if r.id in findings.claimed else "")], f"trace-{r.id}"),
+            listed(map(located, r.code)),
+            listed((c.check.id, f"#{anchor(c)}") for c in trace.checks if c.requirement == r.id),
             verdict(findings.of_requirement(r.id)),
         )
         for r in trace.requirements
     ]
-    yield Table(("", "Code", "Checks", "Result"), rows, (1, 7, 7, 2.2))
+    yield Table(("", "Code", "Checks", "Result"), rows, (1.1, 7, 7, 2.2))
     yield Heading("From the core's code to the requirements")
     yield Paragraph(
         "A function or class serves a requirement that names it, or that names code which refers to it, "
@@ -69,24 +96,28 @@ def traceability(findings: Findings) -> Iterator[Block]:
 
 
 def checks(findings: Findings) -> Iterator[Block]:
-    yield Paragraph("The tools' own output is in logs/, and every result in full is in proof.json.")
+    yield Paragraph(
+        "Each check links to its source and to its log. The core's results are also in proof.json."
+    )
     for level, title in (("proved", "Theorems"), ("bounded", "Bounded checks"), ("tested", "Tests")):
-        rows = []
+        rows: list[Sequence[Cell]] = []
         for traced in (traced for traced in findings.trace.checks if traced.check.level == level):
             found = traced.definition
-            what = f" ({found.place}). {found.statement}" if found else ". It is not in the source."
+            place = (f"({found.place}).", f"source/{found.path}") if found else ("is not in the source.", "")
             reach = traced.reach[:_LONGEST_CELL] + "..." * (len(traced.reach) > _LONGEST_CELL)
             rows.append(
                 (
-                    traced.requirement,
-                    f"{traced.check.id}{what}".strip(),
-                    f"{traced.check.tool}: {reach}",
+                    Links([(traced.requirement, f"#trace-{traced.requirement}")], anchor(traced)),
+                    Links([(traced.check.id, ""), place, (found.statement if found else "", "")]),
+                    Links(
+                        [(f"{traced.check.tool}: {reach}", ""), *[("(log)", traced.log)] * bool(traced.log)]
+                    ),
                     verdict(STATUS[traced.result]),
                 )
             )
         yield Heading(title)
         yield Table(
-            ("", "Check", "Tool and reach", "Result"), rows, (1, 9, 3 if level == "proved" else 7, 2.2)
+            ("", "Check", "Tool and reach", "Result"), rows, (1.1, 9, 3 if level == "proved" else 7, 2.2)
         )
 
 
@@ -124,6 +155,25 @@ def strength(findings: Findings) -> Iterator[Block]:
         yield Table(("Survivor", "Change", "Why it is held to be harmless"), rows, (4, 5, 6))
 
 
+def trusted(findings: Findings) -> Iterator[Block]:
+    fields = sum(len(code.lines) for code in findings.trusted if code.only_fields)
+    yield Paragraph(
+        f"The claim rests on {findings.trusted_lines:,} lines of the core that are not proved, against a limit "
+        f"of {MOST_LINES:,}. They are found from the source: all that a cycle can reach, short of the proved "
+        f"code and the calls whose answers are checked. Another {fields:,} lines only declare fields."
+    )
+    rows: list[Sequence[Cell]] = []
+    for file, group in groupby((code for code in findings.trusted if not code.only_fields), lambda c: c.file):
+        codes = list(group)
+        names = ", ".join(f"{code.name} ({code.lines[0]})" for code in codes)
+        count = sum(len(code.lines) for code in codes)
+        rows.append((Links([(file.removeprefix("safecore/"), f"source/{file}")]), names, f"{count:,}"))
+    rows.append(
+        (Links([("trusted.txt", "trusted.txt")]), "Every line, with its text.", f"{findings.trusted_lines:,}")
+    )
+    yield Table(("File", "Code, and its first line", "Lines"), rows, (4, 10, 1.5), (2,))
+
+
 def validation(findings: Findings) -> Iterator[Block]:
     yield Paragraph(
         "The simulator makes no decision, and no claim rests on it; scenario results do. These tests, from "
@@ -134,13 +184,18 @@ def validation(findings: Findings) -> Iterator[Block]:
     )
     rows = [(c.test, c.set_up, c.expected, c.measured, _passed(c.passed)) for c in findings.validation]
     yield Table(("Test", "Set-up", "Expected", "Measured", "Result"), rows, (2, 5, 4.5, 4.5, 1.8))
+    if left_out := findings.imo_tests_left_out():
+        yield Heading("Tests that are left out")
+        yield Table(("Test", "Subject", "Why"), left_out, (2, 5, 10.8))
+    of_rimea = ", ".join(check.test for check in findings.validation if check.test.startswith("RiMEA"))
+    yield Paragraph(f"Of the tests that RiMEA adds to IMO's, all are left out but {of_rimea or 'none'}.")
 
 
 def records(findings: Findings) -> Iterator[Block]:
     if not findings.records:
         yield Box("open", "No record was given")
     for record in findings.records:
-        yield Heading(f"{record.building}, run {record.run}")
+        yield Heading(record.title)
         if record.concerns:  # They earn the mark; the headline is about the routes alone.
             yield Box(record.status, f"Needs attention: {'; '.join(record.concerns)}.", record.headline)
         else:
@@ -148,9 +203,10 @@ def records(findings: Findings) -> Iterator[Block]:
         others = (
             f"; the record has {record.other_runs:,} more, not reported here" if record.other_runs else ""
         )
-        yield Facts(
-            [("Run", f"{record.run} ({record.kind}){others}"), ("Report", f"{record.folder}/report.pdf")]
-        )
+        report = Links([(name, f"{record.folder}/{name}") for name in ("report.pdf", "report.html")])
+        signer = record.key or "This pack's own"
+        row = (f"{record.run} ({record.kind}){others}", record.scenario or "none", signer, report)
+        yield Table(("Run", "Scenario", "Key trusted", "Report"), [row], (4, 4, 5, 3))
 
 
 def register(findings: Findings) -> Iterator[Block]:
@@ -173,19 +229,21 @@ def register(findings: Findings) -> Iterator[Block]:
 
 
 def files(findings: Findings) -> Iterator[Block]:
-    listed = [
+    held = [
         ("evidence.pdf, evidence.html", "This document."),
         (
             "proof.json, logs/",
             "The results of the checks, and the tools' output. Running times are left out.",
         ),
         ("trace.csv", "Each link from a requirement to a claim, to code or to a check."),
-        ("source/", "The core and its checks, as they were checked."),
+        ("trusted.txt", "Each line of the core that is relied on and not proved."),
+        ("source/", "The core, the other files that requirements name, and the checks."),
+        (".gitattributes", "Tells Git to leave the line ends alone."),
         *([("records/", "The report of each record.")] if findings.records else []),
         ("manifest.json", "The SHA-256 of every other file, but for its own signature."),
         ("manifest.sig, signing.pub", "The manifest's Ed25519 signature, and the signer's public key."),
     ]
-    yield Table(("File", "Holds"), listed, (2, 4))
+    yield Table(("File", "Holds"), held, (2, 4))
     yield Bullets(
         [
             "Get the signing key's fingerprint from the pack's maker, by a way that you trust. Do not take "

@@ -5,13 +5,24 @@ from dataclasses import dataclass
 from typing import Final
 
 from compliance.document import Status
-from compliance.evidence.claims import CLAIMS
+from compliance.evidence import claims, outer
 from compliance.evidence.register import Library
 from compliance.evidence.trace import Trace
 from sim.validation import Check as Validation
 from specs import Proof, Result
+from specs.trusted import Trusted
 
+CLAIMS: Final = (*claims.CLAIMS, *outer.CLAIMS)
 STATUS: Final[dict[Result, Status]] = {"pass": "pass", "fail": "fail", "not run": "open"}
+_IMO_TESTS: Final = 12
+_LEFT_OUT: Final = {
+    6: ("Rounding a corner", "People move on a graph, which has no corners or walls to cross."),
+    10: ("Following assigned exits", "The core chooses the exits; a scenario cannot assign them."),
+    12: (
+        "Flow against density in a corridor",
+        "That relation is put into the model, and does not arise from it.",
+    ),
+}
 _WORST_FIRST: Final[tuple[Status, ...]] = ("fail", "open", "caution", "pass")
 
 
@@ -29,6 +40,12 @@ class RecordSummary:
     status: Status
     headline: str
     concerns: tuple[str, ...]
+    scenario: str = ""  # Of a simulated run, with its seed.
+    key: str = ""  # The fingerprint of another person's key, if the record was checked against one.
+
+    @property
+    def title(self) -> str:
+        return f"{self.building}, {f'scenario {self.scenario}, ' if self.scenario else ''}run {self.run}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +58,35 @@ class Findings:
     records: Sequence[RecordSummary]
     libraries: Sequence[Library]
     package_digests: Mapping[str, str]
+    trusted: Sequence[Trusted]
 
     def of_requirement(self, requirement: str) -> Status:
         """A requirement whose optional checks were not run has passed only with a caution."""
-        status = STATUS[self.proof.verdict(requirement)]
-        left_out = any(c.result != "pass" for c in self.trace.checks if c.requirement == requirement)
-        return "caution" if status == "pass" and left_out else status
+        return worst(
+            "caution" if traced.check.slow and traced.result == "not run" else STATUS[traced.result]
+            for traced in self.trace.checks
+            if traced.requirement == requirement
+        )
 
     def of_requirements(self, requirements: Iterable[str]) -> Status:
         return worst(map(self.of_requirement, requirements))
 
+    @property
+    def trusted_lines(self) -> int:
+        return sum(len(code.lines) for code in self.trusted if not code.only_fields)
+
+    def imo_tests_left_out(self) -> list[tuple[str, str, str]]:
+        """Each test's name, its subject and the reason."""
+        run = {check.test for check in self.validation}
+        tests = ((f"IMO {number}", _LEFT_OUT.get(number)) for number in range(1, _IMO_TESTS + 1))
+        return [(name, *(why or ("", "It was not run."))) for name, why in tests if name not in run]
+
+    @property
+    def claimed(self) -> set[str]:
+        return {requirement for claim in CLAIMS for requirement in claim.requirements}
+
     def broken_links(self) -> list[str]:
-        claimed = {requirement for claim in CLAIMS for requirement in claim.requirements}
+        claimed = self.claimed
         unclaimed = (f"{r.id} supports no claim." for r in self.trace.requirements if r.id not in claimed)
         return [*self.trace.breaks(), *unclaimed]
 
@@ -77,7 +111,7 @@ class Findings:
             if record.status != "pass":
                 word = "failed" if record.status == "fail" else "caution"
                 concerns = "; ".join(record.concerns)
-                yield record.status, word, f"Run {record.run} of {record.building}: {concerns}."
+                yield record.status, word, f"{record.title}: {concerns}."
         not_run: dict[str, list[str]] = {}
         for traced in self.trace.checks:
             if traced.result == "not run":
@@ -91,12 +125,15 @@ class Findings:
         if untraced := sum(len(file.untraced) for file in self.trace.files):
             text = f"{untraced} of the core's functions and classes serve no requirement; see Traceability."
             yield "caution", "untraced", text
-        outside = ", ".join(name for name in self.package_digests if name not in ("safecore", "specs"))
+        text = f"{self.trusted_lines:,} lines of the core are relied on and not proved; see Trusted lines."
+        yield "caution", "trusted", text
+        if left_out := ", ".join(name for name, _, _ in self.imo_tests_left_out()):
+            yield "caution", "left out", f"The simulator's tests leave out {left_out}."
         yield (
             "open",
             "no evidence",
-            f"The packages around the core ({outside}) have no numbered requirements, and the results of "
-            "their tests are not in this pack. They read the files, keep the record and carry the advice.",
+            "This pack holds no results for the IFC importer, the rule packs, the reports, the command line, "
+            "PostgreSQL records or the MQTT transport.",
         )
         if not self.records:
             yield (

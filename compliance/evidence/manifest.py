@@ -20,6 +20,7 @@ MANIFEST: Final = "manifest.json"
 SIGNATURE: Final = "manifest.sig"
 PUBLIC_KEY: Final = "signing.pub"
 _KIND: Final = "safecore evidence pack"  # The same key signs records, so a signature says what it is for.
+_TEXT: Final = (".html", ".json", ".csv", ".txt", ".py", ".pub", ".gitattributes")
 _MOST_BYTES: Final = 20_000_000
 
 
@@ -83,7 +84,7 @@ def verify_pack(folder: Path, key: str | None = None) -> Verification:
         return Verification(0, None, tuple(f"missing: {name}" for name in lost))
     try:
         manifest, public_key = (
-            read_bytes(folder / MANIFEST, _MOST_BYTES),
+            _as_written(read_bytes(folder / MANIFEST, _MOST_BYTES)),
             load_public_key(folder / PUBLIC_KEY),
         )
         public_key.verify(read_bytes(folder / SIGNATURE, _MOST_BYTES), manifest)
@@ -98,7 +99,7 @@ def verify_pack(folder: Path, key: str | None = None) -> Verification:
     for name in sorted((digests.keys() | present.keys()) - {MANIFEST, SIGNATURE}):
         if name not in present or name not in digests:
             findings.append(f"{'added' if name in present else 'missing'}: {name}")
-        elif not present[name] or _sha256(folder / name) != digests[name]:
+        elif not present[name] or not _matches(folder / name, digests[name]):
             findings.append(f"changed: {name}")
     return Verification(len(digests), signer, tuple(findings))
 
@@ -119,6 +120,8 @@ def _entries(folder: Path) -> dict[str, bool]:
     pending = [folder]
     while pending:
         for path in pending.pop().iterdir():
+            if path == folder / ".git":  # The pack is a repository of its own.
+                continue
             if path.is_dir() and not path.is_symlink():
                 pending.append(path)
             else:
@@ -136,6 +139,14 @@ def _digests(manifest: bytes, folder: Path) -> dict[str, str]:
     raise InputError(f"{folder / MANIFEST} is not the manifest of an evidence pack in format 1")
 
 
-def _sha256(path: Path) -> str:
+def _matches(path: Path, digest: str) -> bool:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        if hashlib.file_digest(file, "sha256").hexdigest() == digest:
+            return True
+    is_text = path.name.endswith(_TEXT) and path.stat().st_size < 10 * _MOST_BYTES
+    return is_text and hashlib.sha256(_as_written(path.read_bytes())).hexdigest() == digest
+
+
+def _as_written(text: bytes) -> bytes:
+    """A checkout on Windows may have converted its line ends."""
+    return text.replace(b"\r\n", b"\n")

@@ -13,6 +13,7 @@ from compliance.document import (
     Facts,
     Figure,
     Heading,
+    Links,
     Mark,
     Paragraph,
     Section,
@@ -21,8 +22,8 @@ from compliance.document import (
 )  # fmt: skip
 from compliance.evidence import annexes
 from compliance.evidence.annexes import verdict
-from compliance.evidence.claims import ASSUMPTIONS, CLAIMS, DUTIES, STRATEGY, TOP
-from compliance.evidence.findings import STATUS, Findings, worst
+from compliance.evidence.claims import ASSUMPTIONS, DUTIES, STRATEGY, TOP
+from compliance.evidence.findings import CLAIMS, STATUS, Findings, worst
 from compliance.evidence.tree import claim_tree
 
 HEADLINES: Final[dict[Status, str]] = {
@@ -49,7 +50,7 @@ def document(findings: Findings) -> Document:
     return Document(
         kicker="Evidence pack",
         title=f"safecore {findings.version}",
-        subtitle="Evidence on the decision core, for an assessor to judge.",
+        subtitle="Evidence on the decision core and the code round it, for an assessor to judge.",
         footer=f"safecore {findings.version}, source {digest[:12]}. This pack is not a certificate.",
         front=[*_front(findings)],
         sections=[
@@ -59,6 +60,7 @@ def document(findings: Findings) -> Document:
             Section("trace", "Traceability", [*annexes.traceability(findings)]),
             Section("checks", "Proofs and checks", [*annexes.checks(findings)]),
             Section("strength", "Coverage and planted bugs", [*annexes.strength(findings)]),
+            Section("trusted", "Trusted lines", [*annexes.trusted(findings)]),
             Section("simulator", "Simulator validation", [*annexes.validation(findings)]),
             Section("records", "Records", [*annexes.records(findings)]),
             Section("register", "Tools and dependencies", [*annexes.register(findings)]),
@@ -88,8 +90,9 @@ def _front(findings: Findings) -> Iterator[Block]:
     )
     yield Heading("How strong the evidence is")
     yield Paragraph(
-        "The claim as a whole is not a theorem. Theorems cover the code that sets and clears hazards, "
-        "chooses among routes and releases them. The code that joins these has bounded checks and tests."
+        "Theorems cover the small checkers through which the core's answers pass. The claim also rests on "
+        "the core's trusted lines, which have bounded checks and tests, and on the code that reads sensors, "
+        "keeps the record and carries advice, which has tests alone."
     )
     yield Facts([(level.capitalize(), meaning) for level, _, meaning in _LEVELS])
 
@@ -125,8 +128,15 @@ def _summary(findings: Findings) -> Iterator[tuple[list[Cell], str]]:
     )
     mutants: list[Status] = ["pass" if m.killed else "caution" if m.reason else "fail" for m in proof.mutants]
     yield row("Mutants", mutants, "strength", "killed")
-    yield row("Simulator tests", ["pass" if c.passed else "fail" for c in findings.validation], "simulator")
+    cells, link = row(
+        "Simulator tests", ["pass" if c.passed else "fail" for c in findings.validation], "simulator"
+    )
+    yield [*cells[:2], f"{cells[2]}; {len(findings.imo_tests_left_out())} of IMO's are left out"], link
     yield row("Records", [record.status for record in findings.records], "records")
+    yield (
+        ["Trusted lines", Mark("caution", "not proved"), f"{findings.trusted_lines:,} in the core"],
+        "trusted",
+    )
 
 
 def _scope() -> Iterator[Block]:
@@ -134,6 +144,7 @@ def _scope() -> Iterator[Block]:
         "safecore turns a building's sensor readings into evacuation routes, and records each decision. This "
         "pack is about its decision core: the package that takes readings and positions, and gives hazards, "
         "routes, signs and rescue notices. The core does no input or output and uses no outside library. "
+        "The code that reads sensors, keeps the record and carries advice has requirements of its own, from S1. "
         "An occupant may already be inside a hazard; the claims are about the route from there."
     )
     yield Heading("Out of scope")
@@ -170,12 +181,17 @@ def _claims(findings: Findings) -> Iterator[Block]:
         support = _SUPPORT[findings.of_requirements(claim.requirements)]
         yield Paragraph(f"Argument: {claim.argument} On these results the claim is {support}.")
         rows = [
-            (name, texts[name], _evidence(findings, name), verdict(findings.of_requirement(name)))
+            (
+                Links([(name, f"#trace-{name}")], f"requirement-{name}"),
+                texts[name],
+                _evidence(findings, name),
+                verdict(findings.of_requirement(name)),
+            )
             for name in claim.requirements
         ]
-        yield Table(("", "Requirement", "Evidence that passed", "Result"), rows, (1, 9, 3.4, 2.2))
+        yield Table(("", "Requirement", "Checks", "Result"), rows, (1.1, 7.5, 5.5, 2.2))
 
 
-def _evidence(findings: Findings, requirement: str) -> str:
-    passed = (c for c in findings.trace.checks if c.requirement == requirement and c.result == "pass")
-    return ", ".join(f"{n} {level}" for level, n in Counter(c.check.level for c in passed).items()) or "none"
+def _evidence(findings: Findings, requirement: str) -> Links:
+    checks = (traced for traced in findings.trace.checks if traced.requirement == requirement)
+    return annexes.listed((f"{c.check.id} ({c.check.level})", f"#{annexes.anchor(c)}") for c in checks)

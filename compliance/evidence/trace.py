@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from specs import Check, Proof, Requirement, Result
+from compliance.evidence.outer import ACCEPTANCE
+from specs import Check, CheckResult, Requirement, Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,11 @@ class TracedCheck:
     result: Result
     reach: str  # How far it reaches if it passed, or else why it did not.
 
+    @property
+    def log(self) -> str:
+        """The path of its log in the pack, if it was run."""
+        return "" if self.result == "not run" else f"logs/{self.check.id}.txt"
+
 
 @dataclass(frozen=True, slots=True)
 class TracedFile:
@@ -41,24 +47,28 @@ class TracedFile:
 
 
 class Trace:
-    def __init__(self, requirements: Sequence[Requirement], source: Mapping[str, str], proof: Proof) -> None:
+    def __init__(
+        self, requirements: Sequence[Requirement], source: Mapping[str, str], results: Sequence[CheckResult]
+    ) -> None:
         self.requirements = requirements
         self.definitions = {
             f"{found.path}:{found.name}": found
             for path, text in source.items()
             for found in _read(path, text)
         }
-        self.checks = [self._check(r.id, check, proof) for r in requirements for check in r.checks]
-        reached = {requirement.id: self._used_by(requirement.code) for requirement in requirements}
+        latest = {(result.requirement, result.check): result for result in results}
+        self.checks = [
+            self._check(r.id, check, latest.get((r.id, check.id))) for r in requirements for check in r.checks
+        ]
+        of_core = (r for r in requirements if all(name.startswith("safecore/") for name in r.code))
+        reached = {requirement.id: self._used_by(requirement.code) for requirement in of_core}
         self.files = [self._file(path, reached) for path in source if path.startswith("safecore/")]
 
-    def _check(self, requirement: str, check: Check, proof: Proof) -> TracedCheck:
-        definition = self.definitions.get(_defined_as(check))
-        results = [result for result in proof.of(requirement) if result.check == check.id]
-        if not results:
+    def _check(self, requirement: str, check: Check, last: CheckResult | None) -> TracedCheck:
+        definition = self.definitions.get(self._defined_as(check))
+        if last is None:
             why = "Mutation testing was not asked for." if check.slow else "No result was given."
             return TracedCheck(requirement, check, definition, "not run", why)
-        last = results[-1]
         return TracedCheck(requirement, check, definition, last.result, last.detail or last.bound)
 
     def _used_by(self, names: Sequence[str]) -> set[str]:
@@ -91,21 +101,23 @@ class Trace:
         for traced in self.checks:
             if traced.definition is None:
                 yield f"{traced.requirement} names the check {traced.check.id}, which is not in the source."
-        listed = {_defined_as(traced.check) for traced in self.checks}
+        listed = {self._defined_as(traced.check) for traced in self.checks}
         for name, found in self.definitions.items():
             is_theorem = found.path.startswith("specs/twins/") and found.name.startswith("theorem_")
-            is_check = found.path.startswith("specs/checks/") and found.name.startswith("check_")
+            is_check = found.path.startswith(("specs/checks/", ACCEPTANCE)) and found.name.startswith(
+                "check_"
+            )
             if (is_theorem or is_check) and name not in listed:
                 yield f"{name} serves no requirement, so it is never run."
 
-
-def _defined_as(check: Check) -> str:
-    module, name = check.id.split(".")
-    if module == "planted":
-        return "specs/prover/planted.py:BUGS"
-    if check.level == "proved":
-        return f"specs/twins/{module}.py:theorem_{name}"
-    return f"specs/checks/{module}.py:check_{name}"
+    def _defined_as(self, check: Check) -> str:
+        module, name = check.id.split(".")
+        if module == "planted":
+            return "specs/prover/planted.py:BUGS"
+        if check.level == "proved":
+            return f"specs/twins/{module}.py:theorem_{name}"
+        outer = f"{ACCEPTANCE}/{module}.py:check_{name}"
+        return outer if outer in self.definitions else f"specs/checks/{module}.py:check_{name}"
 
 
 def _read(path: str, text: str) -> Iterator[Definition]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from safecore_cli.commands.prove import run_proofs
-from safecore_cli.options import JsonOption, RulesOption, UseOption
+from safecore_cli.options import CheckpointsOption, JsonOption, RulesOption, UseOption
 from safecore_cli.progress import progress
 from safecore_cli.terminal import fail, say, say_json
 
@@ -36,23 +36,25 @@ def evidence(
     verify: Annotated[
         Path | None, typer.Option("--verify", metavar="FOLDER", help="Check a pack instead of writing one.")
     ] = None,
-    key: Annotated[
-        str | None,
+    keys: Annotated[
+        list[str] | None,
         typer.Option(
-            "--key", metavar="KEY", help="The maker's public key file or fingerprint; else your own."
+            "--key",
+            metavar="KEY",
+            help="The public key of another person's record; repeatable. With --verify, the key or "
+            "fingerprint of the pack's maker. By default, your own.",
         ),
     ] = None,
+    checkpoints: CheckpointsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write a signed pack for a certifier, or verify one."""
     from compliance.evidence.manifest import require_empty, write_pack
 
     if verify:
-        if dbs or folder or proof or runs or rules or use:
-            fail("--verify takes only --key and --json")
-        raise typer.Exit(_verify(verify, key, as_json))
-    if key:
-        fail("--key is for --verify; a pack is signed with your own key")
+        if dbs or folder or proof or runs or rules or use or checkpoints or len(keys or ()) > 1:
+            fail("--verify takes only one --key, and --json")
+        raise typer.Exit(_verify(verify, keys[0] if keys else None, as_json))
 
     from audit.integrity.keys import signing_key
     from compliance.evidence.pack import build_pack, report_records
@@ -65,7 +67,9 @@ def evidence(
     signing_key()
     results = current_proof(proof) if proof else None
     with progress() as report:
-        records = report_records(dbs or (), runs or (), rules or (), use, report)
+        records = report_records(
+            dbs or (), runs or (), rules or (), use, report, [*map(Path, keys or ())], checkpoints
+        )
     results = results or run_proofs()
     with progress() as report:
         report("Writing the pack", 0, 1)
