@@ -1,9 +1,11 @@
 """The entry point. Exit status 0 is success, 1 a finding and 2 bad input."""
 
+import atexit
 import gc
 import importlib
 import io
 import keyword
+import os
 import re
 import sys
 import traceback
@@ -94,7 +96,9 @@ def _refuse_empty(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # Plans are many small objects with no cycles; scanning them is wasted.
+    gc.set_threshold(200_000)  # Plans are many small objects with no cycles; scanning them is wasted.
+    atexit.register(gc.freeze)  # So is a last collection.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Finding them reads every installed package.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name must never stop the output.
     _refuse_empty(sys.argv[1:])

@@ -44,10 +44,10 @@ def say_run(db: str, recorder: Recorder, tally: Counter[str], everything: bool) 
     """The timeline is read back from the record, so what is printed is what was kept."""
     with open_record(db, recorder.run_id) as record:
         say(f"{record.run.building}, under the {record.run.policy} policy")
-        if record.run.origin:
-            say(f"0 s is {record.run.origin}")
+        if legend := record.clock.legend():
+            say(legend)
         say()
-        say_timeline(timeline(record, everything=everything))
+        say_timeline(timeline(record, everything=everything), record.clock)
     standing = recorder.state.standing().values()
     cut_off = sorted(decision.plan.occupant.id for decision in standing if decision.plan.cut_off)
     say()

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal, TypeVar, get_args
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from buildings import limits
-from buildings.documents.syntax import Lines, ParseError, parse_json, parse_yaml
+from buildings.documents.syntax import ParseError, parse_json
 from buildings.files import AnyPath, collector_paused, read_bytes
 from buildings.names import closest, quoted, suggest
 from safecore import InputError
@@ -73,13 +73,19 @@ def opened(path: AnyPath) -> Iterator[Any]:
         with collector_paused():
             if not text.strip():
                 raise ParseError("the file is empty")
-            yield parse_json(text) if Path(path).suffix.lower() == ".json" else parse_yaml(text)
+            yield parse_json(text) if Path(path).suffix.lower() == ".json" else _parse_yaml(text)
     except DocumentError as error:
         lines = _lines(text, [location for location, _ in error.faults])
         messages = [_at(path, line) + fault[1] for line, fault in zip(lines, error.faults, strict=True)]
         raise InputError("\n".join(messages + error.rest)) from None
     except InputError as error:
         raise InputError(_at(path, getattr(error, "line", None)) + str(error)) from None
+
+
+def _parse_yaml(text: str) -> Any:
+    from buildings.documents.yaml_loader import parse_yaml  # A JSON file need not pay for the import.
+
+    return parse_yaml(text)
 
 
 def _decode(data: bytes, path: AnyPath) -> str:
@@ -191,15 +197,10 @@ def _describe(document: object, location: Location) -> str:
 
 
 def _lines(text: str, locations: list[Location]) -> list[int | None]:
-    """Lines are found only after a fault, by the YAML parser, which also reads nearly all JSON."""
-    lines: Lines = {}
-    document = None
-    with suppress(ParseError):
-        document = parse_yaml(text, lines) if len(text) <= _LONGEST_WITH_LINES else None
-    found = (
-        [lines.get((id(container), step)) for container, step in _walk(document, at)] for at in locations
-    )
-    return [next(filter(None, reversed(way)), None) for way in found]
+    """Lines are found only after a fault."""
+    from buildings.documents.yaml_loader import lines_of
+
+    return lines_of(text if len(text) <= _LONGEST_WITH_LINES else "", locations)
 
 
 def _at(path: AnyPath, line: int | None) -> str:

@@ -158,9 +158,10 @@ def strength(findings: Findings) -> Iterator[Block]:
 def trusted(findings: Findings) -> Iterator[Block]:
     fields = sum(len(code.lines) for code in findings.trusted if code.only_fields)
     yield Paragraph(
-        f"The claim rests on {findings.trusted_lines:,} lines of the core that are not proved, against a limit "
-        f"of {MOST_LINES:,}. They are found from the source: all that a cycle can reach, short of the proved "
-        f"code and the calls whose answers are checked. Another {fields:,} lines only declare fields."
+        f"The claim rests on {findings.trusted_lines:,} lines of the core that are not proved, against a "
+        f"limit of {MOST_LINES:,}. They are found from the source: all that a cycle can reach, short of the "
+        f"proved code and the calls whose answers are checked. Another {fields:,} lines only declare the "
+        "fields that these read; trusted-fields.txt lists them."
     )
     rows: list[Sequence[Cell]] = []
     for file, group in groupby((code for code in findings.trusted if not code.only_fields), lambda c: c.file):
@@ -236,7 +237,7 @@ def files(findings: Findings) -> Iterator[Block]:
             "The results of the checks, and the tools' output. Running times are left out.",
         ),
         ("trace.csv", "Each link from a requirement to a claim, to code or to a check."),
-        ("trusted.txt", "Each line of the core that is relied on and not proved."),
+        ("trusted.txt, trusted-fields.txt", "Each line of the core that is relied on and not proved."),
         ("source/", "The core, the other files that requirements name, and the checks."),
         (".gitattributes", "Tells Git to leave the line ends alone."),
         *([("records/", "The report of each record.")] if findings.records else []),

@@ -37,7 +37,7 @@ REQUIREMENTS: Final = (
     ),
     _requirement(
         "S2",
-        "A missing or disowned value is a fault and never clean air, and a panel's states keep their meaning.",
+        "A missing or disowned value is a fault, not clean air. A panel's states keep their meaning.",
         [interpret, flagged_state],
         *("reading.faults", "reading.panel_states"),
     ),
@@ -87,8 +87,8 @@ REQUIREMENTS: Final = (
 )
 
 _ARGUMENT: Final = (
-    "This code is outside the core, and is not proved. Examples were run on the installed packages while this "
-    "pack was made"
+    "This code is outside the core, and is not proved. Examples were run on the installed packages while "
+    "this pack was made"
 )
 CLAIMS: Final = tuple(
     Claim(f"C{number}", text, f"{_ARGUMENT}{limit}.", requirements)

@@ -126,7 +126,8 @@ def build_pack(proof: Proof, records: Sequence[Reported] = ()) -> tuple[Findings
         "evidence.html": to_html(pages),
         "proof.json": proof.to_json(),
         "trace.csv": _trace_table(findings),
-        "trusted.txt": "".join(f"{file}:{number}: {text}\n" for file, number, text in trusted_lines()),
+        "trusted.txt": _listing(trusted_lines()),
+        "trusted-fields.txt": _listing(trusted_lines(fields=True)),
         ".gitattributes": "* -text\n",
     }
     texts |= {f"source/{path}": text for path, text in source.items()} | dict(_logs(findings.trace, results))
@@ -134,6 +135,10 @@ def build_pack(proof: Proof, records: Sequence[Reported] = ()) -> tuple[Findings
     for summary, report in records:
         files |= {f"{summary.folder}/{name}": content for name, content in report.items()}
     return findings, signed(files, proof.source_digest)
+
+
+def _listing(lines: Sequence[tuple[str, int, str]]) -> str:
+    return "".join(f"{file}:{number}: {text}\n" for file, number, text in lines)
 
 
 def _digest(package: str) -> str:

@@ -144,8 +144,9 @@ def _scope() -> Iterator[Block]:
         "safecore turns a building's sensor readings into evacuation routes, and records each decision. This "
         "pack is about its decision core: the package that takes readings and positions, and gives hazards, "
         "routes, signs and rescue notices. The core does no input or output and uses no outside library. "
-        "The code that reads sensors, keeps the record and carries advice has requirements of its own, from S1. "
-        "An occupant may already be inside a hazard; the claims are about the route from there."
+        "The code that reads sensors, keeps the record and carries advice has requirements of its own, "
+        "numbered from S1. An occupant may already be inside a hazard; "
+        "the claims are about the route from there."
     )
     yield Heading("Out of scope")
     yield Bullets(

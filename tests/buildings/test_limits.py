@@ -8,7 +8,8 @@ import zipfile
 import pytest
 
 from buildings import limits
-from buildings.documents.syntax import parse_json, parse_yaml
+from buildings.documents.syntax import parse_json
+from buildings.documents.yaml_loader import parse_yaml
 from tests.buildings.ifc.cases import house
 from tests.buildings.samples import refusal, workbook, write
 
@@ -67,7 +68,12 @@ CASES = {
     "many.yaml": (lambda: "- a\n" * 5_000_000, "more values than the limit"),
     "wrong.json": (lambda: '{"links": [], "spaces": [' + "{}," * 1_000_000 + "{}]}", "'id' is missing"),
     "aliases.yaml": (lambda: alias_bomb("x", "[*, *, *, *, *, *, *, *, *]"), "with each alias written out"),
-    "merges.yaml": (lambda: alias_bomb("{k: v}", "{<<: [*, *, *, *]}"), "limit of"),
+    "merges.yaml": (
+        lambda: f"a: &a {{{', '.join(map(str, range(5_000)))}}}\nb: {{<<: [{'*a, ' * 5_000}]}}",
+        "limit of",
+    ),
+    "doubling.yaml": (lambda: alias_bomb("{k: v}", "{<<: [*, *, *, *]}"), "unknown key"),
+    "blocks.yaml": (lambda: "- " * 1_000_000, "limit of 32 levels"),
     "text.yaml": (lambda: f"a: &a {'x' * 1_000_000}\nb: [{'*a, ' * 10_000}]", "with each alias written out"),
     "line.csv": (lambda: HEAD + "," * 2_000_000, "a line is longer than the limit"),
     "lines.people": (lambda: "id,space" + "\n" * 6_000_000, "more lines than the limit"),

@@ -67,13 +67,8 @@ def check_rubbish_clears_nothing(folder: Path, seen: Observations) -> None:
     """After an alarm come ten minutes of broken messages, faults and calm readings, with no reset."""
     with _Staged(folder) as live:
         live.send(_ALARM)
-        for message in (
-            b"\xff{",
-            [[]],
-            _ALARM | {"value": "???"},
-            _ALARM | {"value": None},
-            _ALARM | {"value": 0},
-        ) * 2:
+        unsound = [_ALARM | {"value": value} for value in ("???", None, 0)]
+        for message in 2 * [b"\xff{", b"[[]]", *unsound]:
             live.send(message, after_s=60)
         seen.expect("The exits published since the alarm", set(live.exits[1:]), {"back"})
 

@@ -78,5 +78,5 @@ def check_reading_behind_a_route(folder: Path, seen: Observations) -> None:
     """The changed route leads back to the reading that closed the old one."""
     with open_record(_recorded(folder)) as record:
         decision = why(record, "P1", 5).decision
-        found = {(row.sensor, row.space, row.raw) for row in record.evidence(decision.id)}
-    seen.expect(f"The evidence for the exit {decision.exit!r}", found, {("S1", "hall", "30")})
+        found = {(row.sensor, row.space, row.value) for row in record.evidence(decision.id)}
+    seen.expect(f"The evidence for the exit {decision.exit!r}", found, {("S1", "hall", 30)})
