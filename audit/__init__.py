@@ -1,7 +1,8 @@
 """Driving the core so that everything is recorded; verifying, replaying and questioning the record."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from audit.lazy import import_on_use
 
 if TYPE_CHECKING:
     from audit.errors import DamagedRecordError, NoRecordError, RecordError
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from audit.write.schedule import Schedule
     from audit.write.store import Store
 
-# Each name is imported on first use, so that a command loads only what it needs.
 _MODULES = {
     "integrity.checkpoints": "Signer",
     "read.comparing": "Comparison compare_policy what_if",
@@ -56,11 +56,5 @@ __all__ = [
     "list_runs", "open_incident", "open_record", "replay", "verify", "what_if", "why",
 ]  # fmt: skip
 
-
-if not TYPE_CHECKING:  # Or a type checker would accept any misspelt name.
-
-    def __getattr__(name):
-        for module, names in _MODULES.items():
-            if name in names.split():
-                return getattr(import_module(f"audit.{module}"), name)
-        raise AttributeError(f"module 'audit' has no attribute {name!r}")
+if not TYPE_CHECKING:
+    __getattr__ = import_on_use(__name__, _MODULES)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Final
+from typing import Final
 
 from audit.read.incident import Incident
 from audit.read.record import Record
@@ -85,9 +85,9 @@ def _sensed(spell: HazardRow) -> float:
     return spell.time_s if spell.reading_time_s is None else spell.reading_time_s
 
 
-def first_alarm(record: Record) -> Any:
+def first_alarm(record: Record) -> Alarm | None:
     """None if no fire or smoke was ever sensed."""
-    return next((alarm for alarm in alarms(record) if alarm.hazard), None)
+    return next(iter(alarms(record)), None)
 
 
 def alarms(record: Record) -> list[Alarm]:
