@@ -12,10 +12,12 @@ from audit.format.tables import Column, RecordFormat, Table
 
 _REFUSAL: Final = "the safecore record is append-only"
 POSTGRESQL_REFUSAL: Final = f"BEGIN RAISE EXCEPTION '{_REFUSAL}'; END"
-_TYPICAL_ROWS: Final = {"sc_runs": 2, "sc_places": 10_000, "sc_cycles": 10_000} | dict.fromkeys(
-    ("sc_readings", "sc_positions", "sc_decisions", "sc_candidates", "sc_tails", "sc_signs", "sc_lists"),
-    1_000_000,
-)
+_TYPICAL_ROWS: Final = {
+    **{"sc_runs": 2, "sc_places": 10_000, "sc_cycles": 10_000},
+    **dict.fromkeys(("sc_readings", "sc_positions", "sc_decisions", "sc_candidates", "sc_signs"), 1_000_000),
+    # These are only looked up by key. If they seem small, SQLite first reads them whole, for a Bloom filter.
+    **dict.fromkeys(("sc_tails", "sc_lists", "sc_texts"), 10**15),
+}
 _TYPICAL_VALUES: Final = {"run": 2, "cycle": 20}  # Any other column of an index tells most rows apart.
 
 
@@ -66,8 +68,10 @@ def prepare(database: Database, wanted: RecordFormat) -> None:
     on_sqlite = database.location.path is not None
     if present is None:
         database.execute("CREATE TABLE sc_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
-        refusal = f"CREATE FUNCTION sc_refuse() RETURNS trigger LANGUAGE plpgsql AS $${POSTGRESQL_REFUSAL}$$"
-        database.execute("ANALYZE sqlite_master" if on_sqlite else refusal)
+        if not on_sqlite:
+            database.execute(
+                f"CREATE FUNCTION sc_refuse() RETURNS trigger LANGUAGE plpgsql AS $${POSTGRESQL_REFUSAL}$$"
+            )
     for statement in _additions(present, wanted, on_sqlite):
         database.execute(statement)
     database.execute("DELETE FROM sc_version")
@@ -89,8 +93,8 @@ def _additions(present: RecordFormat | None, wanted: RecordFormat, on_sqlite: bo
     for index, (name, columns) in wanted.indexes.items():
         if not present or index not in present.indexes:
             yield f"CREATE INDEX {index} ON {name} ({', '.join(columns.split())})"
-            if on_sqlite:
-                yield _statistics(name, index, columns.split())
+    if on_sqlite:
+        yield from _statistics(wanted)
     for view, definition in wanted.views.items():
         ours = present is not None and view in present.views
         if ours and on_sqlite:
@@ -105,7 +109,6 @@ def _new_table(name: str, table: Table, on_sqlite: bool) -> Iterator[str]:
     yield f"CREATE TABLE {name} ({columns}, PRIMARY KEY ({', '.join(key)})){' WITHOUT ROWID' * on_sqlite}"
     if on_sqlite:
         yield from sqlite_guards(name).values()
-        yield _statistics(name, name, key)
     else:  # It fires for each statement, because TRUNCATE passes row triggers.
         yield (
             f"CREATE TRIGGER {name}_no_change BEFORE UPDATE OR DELETE OR TRUNCATE ON {name} "
@@ -121,10 +124,16 @@ def _definition(column: Column, on_sqlite: bool) -> str:
     return f"{column.name} {sql_type(column, on_sqlite)}{'' if column.nullable else ' NOT NULL'}"
 
 
-def _statistics(table: str, index: str, columns: list[str]) -> str:
+def _statistics(wanted: RecordFormat) -> Iterator[str]:
     """Fixed statistics for SQLite's planner, which otherwise takes a whole run to be about ten rows."""
-    size = _TYPICAL_ROWS.get(table, 1_000)
-    counts = [size]
-    for column in columns:
-        counts.append(max(1, counts[-1] // _TYPICAL_VALUES.get(column, size)))
-    return f"INSERT INTO sqlite_stat1 VALUES ('{table}', '{index}', '{' '.join(map(str, counts))}')"
+    keys = {
+        name: (name, " ".join(column.name for column in table.key)) for name, table in wanted.tables.items()
+    }
+    yield "ANALYZE sqlite_master"  # It makes the table of statistics.
+    for index, (table, columns) in {**keys, **wanted.indexes}.items():
+        size = _TYPICAL_ROWS.get(table, 1_000)
+        counts = [size]
+        for column in columns.split():
+            counts.append(max(1, counts[-1] // _TYPICAL_VALUES.get(column, size)))
+        yield f"DELETE FROM sqlite_stat1 WHERE idx = '{index}'"
+        yield f"INSERT INTO sqlite_stat1 VALUES ('{table}', '{index}', '{' '.join(map(str, counts))}')"

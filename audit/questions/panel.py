@@ -1,6 +1,6 @@
 """The record beside a fire panel's own log: what each has that the other lacks, and their clocks' offset."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from safecore.model.quantities import QUANTITIES
 if TYPE_CHECKING:
     from buildings import SensorLog
 
-PointEvent = Literal["alarm", "pre-alarm", "fault", "disabled", "normal"]
+PointEvent = Literal["alarm", "pre-alarm", "fault", "disabled", "normal", "reset"]
 Presence = Literal["both", "panel only", "record only"]
 
 DEFAULT_WITHIN_S: Final = 10.0
@@ -66,15 +66,18 @@ def compare_panel(
         raise InputError("--within must be a number of seconds above 0")
     clock, site = incident.clock, incident.latest.site
     zero_s = _zero_of(incident, log)
-    theirs = list(_events(_logged(log, site, zero_s or 0)))
-    ours = list(_events(sample for record in incident.records for sample in _recorded(incident, record)))
+    their_resets = (action.time_ms / 1000 + (zero_s or 0) for action in log.actions)
+    theirs = list(_events(_logged(log, site, zero_s or 0), their_resets))
+    own_resets = (action.time_s for _, action in incident.gather(Record.actions) if action.kind == "reset")
+    samples = (sample for record in incident.records for sample in _recorded(incident, record))
+    ours = list(_events(samples, own_resets))
     if within_s is None:
         by_minute = (
             log.origin and not log.origin.second and all(r.time_ms % 60_000 == 0 for r in log.readings)
         )
         within_s = 60 + DEFAULT_WITHIN_S if by_minute else DEFAULT_WITHIN_S
     shared = {sensor.id for record in incident.records for sensor in record.sensors}
-    shared &= {sensor.id for sensor in log.sensors}
+    shared = shared & {sensor.id for sensor in log.sensors} | {""}  # A reset is of no one sensor.
     groups: defaultdict[tuple[bool, str, str], tuple[list[_Event], list[_Event]]] = defaultdict(
         lambda: ([], [])
     )
@@ -155,13 +158,19 @@ def _recorded(incident: Incident, record: Record) -> Iterator[_Sample]:
         yield row.time_s + shift_s, row.sensor, spaces[row.sensor], _state(row.quantity, value, row.state)
 
 
-def _events(samples: Iterable[_Sample]) -> Iterator[_Event]:
-    """Each change of a point's state. All begin as normal."""
-    states: dict[str, PointEvent] = {}
+def _events(samples: Iterable[_Sample], resets_s: Iterable[float]) -> Iterator[_Event]:
+    """Each reset, and each change of a point's state but the return to normal that a reset brings."""
+    resets = sorted({round(time_s, 3) for time_s in resets_s})
+    yield from (_Event(time_s, "reset", "", "") for time_s in resets)
+    latest: dict[str, tuple[PointEvent, int]] = {}  # With how many resets had come before it.
     for time_s, sensor, space, state in samples:
-        if states.get(sensor, "normal") != state:
-            states[sensor] = state
-            yield _Event(round(time_s, 3), state, sensor, space)
+        time_s = round(time_s, 3)
+        was, resets_then = latest.get(sensor, ("normal", 0))
+        if state != was:
+            resets_now = bisect_right(resets, time_s)
+            latest[sensor] = state, resets_now
+            if state != "normal" or was not in ("alarm", "pre-alarm") or resets_now == resets_then:
+                yield _Event(time_s, state, sensor, space)
 
 
 def _offset(sides: list[tuple[list[_Event], list[_Event]]], within_s: float) -> float | None:

@@ -24,12 +24,9 @@ MOMENTS: Final = frozenset(
 
 
 def zone_named(name: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
+    from buildings.tables.zones import parse_zone  # Most runs have no dates, and need no zones.
 
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise InputError(f"{name!r} is not a time zone; write one such as Europe/London or UTC") from None
+    return parse_zone(name)
 
 
 def site_zone(origin: datetime | None, recorded: str | None) -> tzinfo | None:

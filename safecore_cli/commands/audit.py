@@ -15,7 +15,7 @@ from safecore_cli.options import (
     RunOption,
 )
 from safecore_cli.progress import progress
-from safecore_cli.terminal import say_json
+from safecore_cli.terminal import say_json, warn
 
 CsvOption = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 OutputOption = Annotated[
@@ -30,7 +30,9 @@ AtOption = Annotated[
 ]
 ZoneOption = Annotated[
     str | None,
-    typer.Option("--zone", metavar="ZONE", help="For local times, as Europe/London; by default the site's."),
+    typer.Option(
+        "--timezone", metavar="ZONE", help="Of local times, as Europe/London; by default the site's."
+    ),
 ]
 
 commands = typer.Typer(
@@ -207,7 +209,9 @@ def panel(
     from safecore_cli.answer_format import Format, table_of
 
     with out.open_runs(db, run, zone) as incident:
-        logged = load_log(log, incident.latest.building, sensor_map)
+        logged = load_log(log, incident.latest.building, sensor_map, incident.clock.zone)
+        for note in logged.notes:
+            warn(note)
         answer = questions.compare_panel(incident, logged, within, offset)
     form = Format(as_json, as_csv, output, incident.clock)
     table = table_of(questions.PanelLine, answer.lines)
