@@ -13,7 +13,7 @@ from buildings.ifc.draft import SAME_LEVEL_M, DraftLink, End, Landing, Notes, Ro
 from buildings.ifc.fabric import KNEE_M, Fabric
 from buildings.ifc.findings import Severity
 from buildings.ifc.leaves import Door, Frame
-from buildings.ifc.model import Element, label, text
+from buildings.ifc.model import Element, label, parent_of, text
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.rooms import Rooms
 
@@ -56,7 +56,12 @@ class Doors:
         ends = [end for end, _ in sides.values()]
         walls = [wall for _, wall in sides.values() if wall]
         guessed = frame is None or frame.source == "placement"
-        if len(bounded) == 2 and (guessed or any(room.plan is None for room in bounded)):
+        served = [*_rooms(ends), *bounded]
+        if door.of_a_lift and served and all(room.kind != "lift" for room in served):
+            ends = ends or [End(room) for room in bounded[:2]]
+            code = "doubtful-door" if len(ends) == 2 else "doubtful-exit"
+            self._leave_out(door, code, "it is named as a lift's door", ends)
+        elif len(bounded) == 2 and (guessed or any(room.plan is None for room in bounded)):
             self._by_boundaries(door, bounded)
         elif frame is None or not ends:
             why = "its place is not known" if guessed else "there is no space on either side"
@@ -68,9 +73,6 @@ class Doors:
             self._note("note", "door-inside-space", message, door, _rooms(ends[:1]))
         elif door.unfit:
             self._leave_out(door, door.unfit.code, f"it is {door.unfit.what}", ends)
-        elif door.of_a_lift and all(room.kind != "lift" for room in _rooms(ends)):
-            code = "doubtful-door" if len(ends) == 2 else "doubtful-exit"
-            self._leave_out(door, code, "it is named as a lift's door", ends)
         elif walls:
             self._leave_out(door, "doubtful-door", _not_cut(walls[0]), ends)
         elif guessed and not self._is_in_wall(frame):
@@ -87,7 +89,10 @@ class Doors:
     def add_doorway(self, doorway: Door) -> None:
         """A bare opening to open ground may be glazed or shuttered, unless it is marked as a fire exit."""
         frame = doorway.frame
-        if frame is None or len(sides := self._sides(frame)) != 1:
+        sides = self._sides(frame) if frame else {}
+        if frame and len(sides) == 2:
+            self._report_if_walled(doorway, frame, [end for end, _ in sides.values()])
+        if frame is None or len(sides) != 1:
             return
         ((side, (inside, wall)),) = sides.items()
         if wall or inside.room is None or abs(frame.sill - inside.room.base) > SAME_LEVEL_M:
@@ -102,6 +107,16 @@ class Doors:
             self.ways.append(outer.as_exit(f"{outer.reason}; marked as a fire exit"))
         elif outer.is_exit:
             self._leave_out(doorway, "doubtful-exit", "it leads to open ground, but holds no door", [inside])
+
+    def _report_if_walled(self, doorway: Door, frame: Frame, ends: list[End]) -> None:
+        """An opening in one layer of a wall may be meant to pass through all. A niche is not."""
+        rooms = _rooms(ends)
+        if rooms[0] is rooms[1] or any(abs(frame.sill - room.base) > SAME_LEVEL_M for room in rooms):
+            return
+        wall = self.fabric.wall_between(frame.out(1, 0.3), frame.out(-1, 0.3), frame.sill)
+        hosts = [relation.RelatingBuildingElement for relation in doorway.element.VoidsElements]
+        if wall and wall not in hosts and parent_of(wall) not in hosts:
+            self._leave_out(doorway, "doubtful-passage", _not_cut(wall), ends)
 
     def _is_in_wall(self, frame: Frame) -> bool:
         """True also if the model has no walls to be in."""

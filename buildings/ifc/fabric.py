@@ -17,6 +17,7 @@ from buildings.ifc.shapes import Solid
 KNEE_M: Final = 0.4
 HEAD_M: Final = 1.7
 BODY_RADIUS_M: Final = 0.25
+_HAIR_M: Final = 0.002
 
 
 class Fabric:
@@ -92,7 +93,9 @@ class Fabric:
             if solid.base >= level + HEAD_M:
                 yield solid.plan
             elif (section := self._section(wall, solid, level)) is not solid.plan:
-                yield from (gap for gap in polygons(solid.plan.difference(section)) if gap.length > 1)
+                # In a turned model, rounding leaves hairs along the wall that would join all its gaps.
+                gaps = grow(grow(solid.plan.difference(section), -_HAIR_M), _HAIR_M)
+                yield from (gap for gap in polygons(gaps) if gap.length > 1)
 
     def slabs_at(self, level: float, near: Figure) -> Figure:
         found = self.slabs.near(near, level - 2 * SAME_LEVEL_M, level + SAME_LEVEL_M)

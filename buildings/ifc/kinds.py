@@ -14,7 +14,7 @@ from buildings.ifc import words
 from buildings.ifc.draft import DraftLink, Notes, Room
 from buildings.ifc.fabric import Fabric
 from buildings.ifc.leaves import Door
-from buildings.ifc.model import Element, Model, parent_of
+from buildings.ifc.model import Element, Model, label, parent_of
 from buildings.ifc.properties import called, declared, names, standard_properties
 from buildings.ifc.rooms import Rooms
 from safecore.model.building import SpaceKind
@@ -39,14 +39,15 @@ def kind_by_name(room: Room) -> None:
 
 def _take_named(room: Room, kind: SpaceKind, name: str) -> None:
     area = room.plan.area if room.plan else 0
+    uncertain = name in words.OCCUPIED or name != room.name
     room.kind, room.kind_is_known = kind, True
     if kind == "lift" and area > _MAX_LIFT_M2:
         room.kind, room.guess = "lobby", f"it is named as a lift, but has {area:.0f} m²"
     elif kind == "lift" and not words.names_only_a_lift(name):
         room.kind, room.kind_is_known = "room", False
         room.guess = "its name mentions a lift, but nothing shows one in it"
-    elif kind in ("corridor", "lobby") and name in words.OCCUPIED and _is_wide(room.plan):
-        room.kind, room.guess = "room", f"its name also says {kind}, but it is wide enough to work in"
+    elif kind in ("corridor", "lobby") and uncertain and _is_wide(room.plan):
+        room.kind, room.guess = "room", f"{name!r} suggests a {kind}, but it is wide enough to work in"
 
 
 def _is_wide(plan: Figure) -> bool:
@@ -103,33 +104,35 @@ def _guess_lift(room: Room, why: str) -> None:
 
 def _is_car(element: Element) -> bool:
     marks = declared(element)
-    return "ELEVATOR" in marks or (not marks & _NO_LIFTS and words.kind_named(called(element)) == "lift")
+    return "ELEVATOR" in marks or (not marks & _NO_LIFTS and words.names_a_lift(called(element)))
 
 
 def _lifts_by_cars(model: Model, rooms: Rooms) -> None:
     """A small room with a lift car in it is a lift, whatever it is called."""
     cars = list(filter(_is_car, model.all("IfcTransportElement", "IfcBuildingElementProxy")))
     shaped = model.solids(cars, "lifts")
-    for _, car in shaped:
+    for element, car in shaped:
         for room in rooms.near(car.hull.centroid):
             level = car.base - 2 <= room.base <= car.top - 1.5
             if level and room.plan.area <= min(_MAX_LIFT_M2, 4 * car.hull.area):
-                _holds_car(room)
+                _holds_car(room, element)
     for element in set(cars) - {element for element, _ in shaped}:
         holder = _room_of_shapeless(element, model, rooms) if element.is_a("IfcTransportElement") else None
         if holder and _may_be_lift(holder):
             _guess_lift(holder, "a lift that has no shape is placed in it")
 
 
-def _holds_car(room: Room) -> None:
+def _holds_car(room: Room, car: Element) -> None:
     if room.kind_is_corrected or room.name in words.MACHINE_ROOM:
         return
     if room.kind == "stair":
         room.guess = "it is named so, though a lift stands in it"
     elif room.kind in ("corridor", "lobby"):
         _guess_lift(room, f"a lift stands in it, though it is named as a {room.kind}")
-    else:
+    elif car.is_a("IfcTransportElement"):
         room.kind, room.kind_is_known, room.guess = "lift", True, ""
+    elif room.kind != "lift":
+        _guess_lift(room, f"{label(car)} stands in it")
 
 
 def _room_of_shapeless(element: Element, model: Model, rooms: Rooms) -> Room | None:

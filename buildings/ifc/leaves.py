@@ -179,7 +179,7 @@ def _describe(model: Model, door: Element, frame: Frame | None, widths: Widths) 
         width,
         flagged_external=flag(properties.get("IsExternal")),
         revolving="revolves" in actions or name in words.REVOLVING,
-        of_a_lift=words.kind_named(name) == "lift",
+        of_a_lift=words.names_a_lift(name),
         unfit=unfit,
         traits=fire_traits(properties),
     )

@@ -51,7 +51,8 @@ def _first(values: Iterable[bool | None]) -> bool | None:
 
 
 def _use(properties: Properties) -> str:
-    return text(properties.get("OccupancyType") or properties.get("MainFireUse"))
+    use = text(properties.get("OccupancyType") or properties.get("MainFireUse"))
+    return "" if use in words.UNSTATED else use
 
 
 def _sprinklered(properties: Properties) -> bool | None:

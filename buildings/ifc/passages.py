@@ -108,7 +108,8 @@ class Passages:
         met = shapely.GeometryCollection([stretch for group, _ in found for stretch in group])
         for gap in doorways:
             if gap.intersects(first.plan) and gap.intersects(second.plan) and not gap.intersects(met):
-                stretches = self._stretches(first.plan, second.plan, gap, first.plan.boundary & gap, level)
+                seam = first.plan.boundary & gap & grow(second.plan, _THICKEST_WALL_M + _TOUCHING_M)
+                stretches = self._stretches(first.plan, second.plan, gap, seam, level)
                 found += [(group, _IN_A_WALL) for group in _grouped(stretches)]
         doubts = {}
         for group, evidence in found:

@@ -33,6 +33,7 @@ _LIFT: Final = Words(
     r"\belevator|\belev\b|\belv\b|hoistway|dumbwaiter|aufzug|aufzueg|fahrstuhl",
     r"ascenseur|monte charge|асансьор",
 )
+_LIFTING: Final = Words(r"lift (and |n )?(slid|off\b|up\b)|(vertical|high|fork|scissor|patient) lift")
 MACHINE_ROOM: Final = Words(
     r"machin|maschin|motor|triebwerk|techni|\bplant\b|equip|control|steuer|\bmech|\blocal\b|машин",
     r"\b(mach|mch|mchn|m c|mc|mr|mrm|m r|lmr|emr|twr|eq|eqp|eqpt|eqmt|eqt|ctrl|cntrl|ctl|elec|tech)\b",
@@ -40,10 +41,10 @@ MACHINE_ROOM: Final = Words(
 )
 # All that may stand beside the word for a lift in the name of the lift itself.
 _ABOUT_A_LIFT: Final = re.compile(
-    r"\w{1,2}(?<!rm)|\w*\d\w*|[ivx]+|car|cab|cabine?|kabine|shaft|well|pit|core|cage|gaine|schacht|шахта"
+    r"\w|n[orew]|s[ew]|[eoud]g|gf|de|\w*\d\w*|[ivx]+|car|cab(ine?)?|kabine|shaft|well|pit|core|cage|gaine|schacht|шахта"
     r"|passenger|pass|goods|freight|service|fire\w*|evacuation|platform|bed|public|staff|main|rear|front"
     r"|left|right|cent(re|er|ral)|north|south|east|west|nord|sue?d|ost|mitte|links|rechts|ouest|est"
-    r"|noord|zuid|oost|level|floor|ground|basement|charge"
+    r"|noord|zuid|oost|level|floor|ground|basement"
 )
 _BY_KIND: Final[dict[SpaceKind, Words]] = {
     "stair": Words(r"\bstair|treppe|stiege|\btrh\b|escalier|\btrap(pen)?(huis|hal|gat)?\b|noodtrap|стълб"),
@@ -75,7 +76,8 @@ SERVICE_ROOM: Final = Words(
 )
 VEHICLE_DOOR: Final = Words(
     r"garage|overhead|sectional|sektional|roll(er|ing)? ?(up|shutter|tor|door)|\btor\b|kipptor|schwingtor",
-    r"lifting door|up and over|shutter|hubtor|sectionnelle|basculante|kanteldeur|roldeur|гараж",
+    r"lifting door|(vertical|high) lift|up and over|shutter|hubtor",
+    r"sectionnelle|basculante|kanteldeur|roldeur|гараж",
 )
 BARRIER_GATE: Final = Words(
     r"turnstile|speed ?(gate|lane)|\bboom\b|(ticket|vehicle|access|flap) (gate|barrier)|drehkreuz|drehsperre",
@@ -103,6 +105,9 @@ USES: Final = {
     "shop": Words(r"^shop|retail|mercantile|^(group )?m$|verkauf|magasin|winkel|магазин"),
     "storage": Words(r"storage|^store( room)?$|^(group )?s ?[12]$|\blager|stockage|opslag|склад"),
 }
+UNSTATED: Final = Words(
+    r"^(|0|n a|none|tbd|(un|not ?)defined|unknown|general|allgemeine?s?|occupancy ?(type)?)$"
+)
 OCCUPIED: Final = Words(
     *(named.pattern.pattern for use, named in USES.items() if use != "storage"),
     r"work ?(space|place|station|shop|room)|open ?(plan|space)|studio|\blab(s|or|oratory)?\b|\bward\b",
@@ -144,9 +149,15 @@ def kind_named(name: str) -> SpaceKind | None:
 
 def names_only_a_lift(name: str) -> bool:
     """Whether nothing in a lift's name could make it a room that merely serves the lift."""
+    named = fold(name).replace("monte charge", "lift").split()
     return all(
-        word in _LIFT or _ABOUT_A_LIFT.fullmatch(word) for word in fold(name).split() if word != "monte"
+        (word in _LIFT and not word.endswith("raum")) or _ABOUT_A_LIFT.fullmatch(word) for word in named
     )
+
+
+def names_a_lift(name: str) -> bool:
+    """Of an element, such as a car or a door. Some doors are opened by lifting."""
+    return kind_named(name) == "lift" and name not in _LIFTING
 
 
 @lru_cache(maxsize=4096)

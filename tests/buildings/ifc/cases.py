@@ -99,3 +99,9 @@ def walk_m(result, start, end):
     graph = networkx.MultiGraph()
     graph.add_weighted_edges_from((k.source, k.target, k.length_mm) for k in result.building.links)
     return networkx.dijkstra_path_length(graph, start, end) / 1000
+
+
+def typed(sketch, element, kind, **attributes):
+    made = sketch.relate(kind, **attributes)
+    sketch.relate("IfcRelDefinesByType", RelatedObjects=[element], RelatingType=made)
+    return made
