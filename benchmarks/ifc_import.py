@@ -1,5 +1,6 @@
 """How long an IFC import takes: against merely opening the model, and at ten times the spaces."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,10 +8,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import ifcopenshell
 
+from buildings import load_building
+from buildings.drawing.folder import write_sheets
 from buildings.ifc import import_model
 from examples.office.sketch import STOREY_M, Sketch
 
@@ -98,12 +102,32 @@ def growth(folder: Path) -> None:
         print(f"{name}, {counts['spaces']:,} spaces: {seconds:.2f} s{grown}")
 
 
+def outlined(folder: Path) -> None:
+    """A building file with one floor given as outlines, and repeated."""
+    for name, floors, bays in (
+        ("small", 3, 30),
+        ("ten times as tall", 30, 30),
+        ("ten times as long", 3, 303),
+    ):
+        spaces = [{"id": "hall", "kind": "corridor", "rectangle": [0, 6, 3 * bays, 8.4]}]
+        links = [{"id": "out", "from": "hall", "to": "outdoors", "width_m": 2, "position": [0, 7]}]
+        for bay, (side, low) in product(range(bays), (("S", 0), ("N", 8.4))):
+            spaces.append({"id": f"{side}{bay}", "rectangle": [3 * bay, low, 3 * bay + 3, low + 6]})
+            links.append({"id": f"d{side}{bay}", "from": f"{side}{bay}", "to": "hall", "width_m": 0.9})
+        repeat = [{"floor": 0, "copies": list(range(1, floors))}]
+        (folder / "b.json").write_text(json.dumps({"repeat": repeat, "spaces": spaces, "links": links}))
+        read = cpu_s(partial(load_building, folder / "b.json"))
+        drawn = cpu_s(partial(write_sheets, load_building(folder / "b.json"), folder / "plans", {}, []))
+        print(f"outlines, {name}, {floors * len(spaces):,} spaces: read {read:.2f} s, drawn {drawn:.2f} s")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if not CORPUS.is_dir():
             print(f"No real models at {CORPUS}; set SAFECORE_CORPUS.")
         real_models(Path(folder))
         growth(Path(folder))
+        outlined(Path(folder))
 
 
 if __name__ == "__main__":

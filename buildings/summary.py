@@ -16,6 +16,7 @@ from safecore import (
     plan_routes,
     untracked_positions,
 )
+from safecore.model.quantities import QUANTITIES
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +94,6 @@ def usable_exits(building: Building) -> list[Link]:
 def unmonitored_spaces(building: Building, sensors: Iterable[Sensor]) -> tuple[str, ...]:
     """The spaces in which no sensor could notice a fire."""
     whole_of = {space.id: space.whole for space in building.spaces}
-    watching = (sensor for sensor in sensors if sensor.quantity not in ("headcount", "blocked"))
+    watching = (sensor for sensor in sensors if QUANTITIES[sensor.quantity].watches)
     watched = {whole_of.get(place, place) for sensor in watching for place in sensor.places}
     return tuple(sorted(set(whole_of.values()) - watched))

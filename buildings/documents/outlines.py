@@ -76,6 +76,11 @@ def _plans(file: BuildingFile, walked: set[str]) -> dict[str, Figure]:
                 raise EntryError(
                     inner, "", f"its outline overlaps that of {quoted(outer)}; is its floor right?"
                 )
+            if shapely.get_num_coordinates(rest[0]) > MOST_CORNERS:
+                cause = (
+                    f"with the rooms inside it, it has over {MOST_CORNERS} corners; list it as several spaces"
+                )
+                raise EntryError(outer, "", cause)
             plans[outer] = rest[0]
     return plans
 
@@ -139,7 +144,7 @@ def _reach(space: str, parts: list[Part], door: XY | None) -> tuple[str, float]:
     """The part that a link leads from, and the walk from its middle."""
     if not parts or door is None:
         return space, 0
-    index = min(range(len(parts)), key=lambda n: round(parts[n].plan.distance(shapely.Point(door)), 3))
+    index = int(shapely.distance([part.plan for part in parts], shapely.Point(door)).round(3).argmin())
     name = f"{space}/{index + 1}" if len(parts) > 1 else space
     return name, parts[index].walks.length(parts[index].middle, door)
 

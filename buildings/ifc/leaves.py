@@ -82,10 +82,11 @@ def read_doorways(model: Model, doors: list[Door]) -> list[Door]:
     doorways = []
     for wall in model.all("IfcWall"):
         for opening, hole in model.solids([o for o in openings_of(wall) if not o.HasFillings], "openings"):
-            frame = _in_wall(model, opening, opening, hole)
             # Some exporters do not say which opening a door fills.
-            filled = any(abs(frames[n].sill - frame.sill) < 1 for n in hung.query(frame.plan, "dwithin", 0.4))
-            if not filled and frame.height >= _MIN_HEIGHT_M and frame.width >= MIN_WIDTH_M:
+            filled = any(abs(frames[n].sill - hole.base) < 1 for n in hung.query(hole.hull, "dwithin", 0.3))
+            if filled or hole.top - hole.base < _MIN_HEIGHT_M:
+                continue
+            if (frame := _in_wall(model, opening, opening, hole)).width >= MIN_WIDTH_M:
                 width = Width(frame.width, "width of the opening", nominal=False)
                 doorways.append(Door(opening, frame, width, traits=fire_traits(standard_properties(opening))))
     return doorways

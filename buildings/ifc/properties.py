@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Any, Final
 
 import ifcopenshell.util.element
@@ -31,17 +32,28 @@ def with_type(element: Element) -> list[Element]:
     return [element, kind] if kind else [element]
 
 
+def _attributes(element: Element, keys: tuple[str, ...]) -> Iterator[Any]:
+    """Those of these attributes that are set, on the element and then on its type."""
+    for each in with_type(element):
+        yield from filter(None, (each[index] for index in _indices(each.is_a(True), keys)))
+
+
+@cache
+def _indices(qualified_class: str, keys: tuple[str, ...]) -> list[int]:
+    """Asking an entity for an attribute that its class lacks is slow."""
+    schema, name = qualified_class.split(".")
+    declaration: Any = ifcopenshell.schema_by_name(schema).declaration_by_name(name)
+    return [index for key in keys if (index := declaration.attribute_index(key)) >= 0]
+
+
 def declared(element: Element) -> set[str]:
     """Its enumerated values. Exporters leave a default on the one or the other, so both count."""
-    return {
-        value for each in with_type(element) for key in _ENUMERATED if (value := getattr(each, key, None))
-    }
+    return set(_attributes(element, _ENUMERATED))
 
 
 def names(element: Element) -> list[str]:
     """All that it is called, its own names first."""
-    found = (text(getattr(each, key, None)) for each in with_type(element) for key in _NAMING)
-    return [name for name in found if name]
+    return list(map(text, _attributes(element, _NAMING)))
 
 
 def called(element: Element) -> str:

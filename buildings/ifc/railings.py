@@ -24,7 +24,8 @@ class Railings:
     def __init__(self, model: Model) -> None:
         self._model = model
         others = model.all("IfcBuildingElementProxy")
-        simple = [element for element in others if called(element) in words.BARRIER]
+        barriers = {element.id() for element in others if called(element) in words.BARRIER}
+        simple = [element for element in others if element.id() in barriers]
         self._elaborate: list[tuple[Element, Array]] = []
         for railing in model.all("IfcRailing"):
             points = _landmarks(model, railing)
@@ -32,7 +33,7 @@ class Railings:
                 simple.append(railing)
             else:
                 self._elaborate.append((railing, points))
-        rest = [element for element in others if called(element) not in words.BARRIER]
+        rest = [element for element in others if element.id() not in barriers]
         # What covers much ground is terrain or a massing block, and would seem to wall everything in.
         rough = model.rough_solids(rest, "other elements")
         upright = [

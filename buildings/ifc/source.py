@@ -19,7 +19,7 @@ _START: Final = "ISO-10303-21"
 _END: Final = "END-ISO-10303-21"
 _GLANCE: Final = 4096
 _CHUNK: Final = 1 << 22
-_TEXT_OR_STAR: Final = re.compile(r"'[^']*'|/\*.*?(?:\*/|\Z)|\*", re.DOTALL)
+_TEXT_OR_STAR: Final = re.compile(r"""('[^']*'|/\*.*?(?:\*/|$))|\*(?=\s*[,)])""")
 
 
 def open_model(path: Path) -> Any:
@@ -81,9 +81,14 @@ def _copy(path: Path, stream: IO[bytes], target: Path) -> None:
 
 def _without_stars(text: str) -> str:
     """Some exporters write `*` for a value that is not set, and the mesher then drops the element."""
-    return (
-        _TEXT_OR_STAR.sub(lambda found: "$" if found[0] == "*" else found[0], text) if "*" in text else text
-    )
+    if text.count("*") == 2 * text.count("EDGE(*,*"):  # The commonest stars are right, and are many.
+        return text
+    lines = text.split("\n")
+    return "\n".join([_TEXT_OR_STAR.sub(_unset, line) if "*" in line else line for line in lines])
+
+
+def _unset(found: re.Match[str]) -> str:
+    return found[1] or "$"
 
 
 def _escaped(text: str) -> str:

@@ -5,12 +5,19 @@ from typing import Annotated, Any
 
 import typer
 
-from safecore_cli.options import BuildingArgument, JsonOption, MapOption, OccupantsOption, PolicyOption
+from safecore_cli.options import (
+    BuildingArgument,
+    JsonOption,
+    MapOption,
+    OccupantsOption,
+    PolicyOption,
+    TimezoneOption,
+)
 from safecore_cli.progress import progress
-from safecore_cli.terminal import say, say_json, say_table
+from safecore_cli.terminal import say, say_json, say_table, warn
 
 LogOption = Annotated[
-    Path | None, typer.Option("--sensors", metavar="LOG", help="A sensor log to check too.")
+    list[Path] | None, typer.Option("--sensors", metavar="LOG", help="A sensor log to check too; repeatable.")
 ]
 
 
@@ -20,10 +27,11 @@ def register(app: typer.Typer) -> None:
 
 def check(
     building_path: BuildingArgument,
-    log_path: LogOption = None,
+    log_paths: LogOption = None,
     map_path: MapOption = None,
     occupants_path: OccupantsOption = None,
     policy_source: PolicyOption = None,
+    timezone: TimezoneOption = None,
     plans: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Draw each floor there, as SVG.")
     ] = None,
@@ -37,20 +45,25 @@ def check(
 
     import buildings
     from buildings.summary import summarise, unmonitored_spaces
+    from buildings.tables.zones import parse_zone
 
+    zone = parse_zone(timezone) if timezone else None
     with progress() as show:
         show("Reading the files", 0, 1)
         building = buildings.load_building(building_path)
-        log = buildings.load_log(log_path, building, map_path) if log_path else None
+        log = buildings.LogStream(log_paths, building, map_path, zone, show) if log_paths else None
     sensors = log.sensors if log else buildings.load_sensor_map(map_path, building) if map_path else ()
     report: dict[str, Any] = {}
     if sensors:
         report |= {"sensors": len(sensors), "unmonitored": unmonitored_spaces(building, sensors)}
     if log:
-        first_s, last_s = log.readings[0].time_ms / 1000, log.readings[-1].time_ms / 1000
-        report |= {"readings": len(log.readings), "first_s": first_s, "last_s": last_s}
+        for note in log.notes:
+            warn(f"warning: {note}")
+        spans = [(batch[0].time_ms, batch[-1].time_ms) for batch in log.batches() if batch]
+        report |= {"readings": log.count, "first_s": spans[0][0] / 1000, "last_s": spans[-1][1] / 1000}
     if occupants_path:
-        report["occupants"] = len({p.occupant for p in buildings.load_occupants(occupants_path, building)})
+        positions = buildings.load_occupants(occupants_path, building, log.clock if log else None)
+        report["occupants"] = len({position.occupant for position in positions})
     if policy_source:
         policy = buildings.load_policy(policy_source, building)
         raised = [{"space": place, "reason": levels.reason} for place, levels in policy.raised_thresholds()]

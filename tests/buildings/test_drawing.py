@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
@@ -7,6 +8,7 @@ import shapely
 
 from buildings.documents.building_file import building_from_document, building_to_document
 from buildings.drawing import LOOKS, SHEET, Look, Mark, Scene, draw_floor, lay_out, svg
+from buildings.drawing.folder import write_sheets
 from safecore import OUTDOORS, Building, Link, Space
 
 
@@ -77,6 +79,55 @@ def test_route_line_breaks_where_the_floor_changes():
     assert (low, high) == (0, 1)
     assert first[-1] == second[0] == layout.doors["steps"]
     assert second[-1] == layout.outside["north"]
+
+
+def odd_building(chance):
+    """Outlines that overlap, cross themselves or are missing; parts on several floors; any link at all."""
+    spaces = []
+    for n in range(chance.randint(1, 9)):
+        x, y = chance.randint(0, 3) * 4, chance.randint(0, 3) * 4
+        scribble = corners(
+            *((chance.uniform(0, 15), chance.uniform(0, 15)) for _ in range(chance.randint(0, 6)))
+        )
+        spaces.append(
+            Space(
+                f"s{n}",
+                chance.choice(["room", "corridor", "stair", "lift"]),
+                chance.randint(0, 2),
+                building=chance.choice(["", "", "Annex"]),
+                part_of=chance.choice([None, None, "whole", "s0"]) if n else None,
+                excluded=chance.random() < 0.1,
+                footprint_mm=chance.choice(
+                    [box(x, y, x + 4, y + 4), box(x, y, x + 9, y + 0.2), scribble, ()]
+                ),
+            )
+        )
+    ends = [OUTDOORS, *(space.id for space in spaces)]
+    links = [
+        Link(
+            f"k{n}",
+            *chance.sample(ends, 2),
+            chance.choice(["door", "opening", "stair", "lift"]),
+            locked=chance.random() < 0.2,
+            position_mm=chance.choice([None, (chance.randint(0, 15000), 4000)]),
+        )
+        for n in range(chance.randint(0, 10))
+    ]
+    return Building("Odd", tuple(spaces), tuple(links))
+
+
+@pytest.mark.parametrize("seed", [*range(40), 268])
+def test_any_building_is_drawn_with_each_hazard_named(seed, tmp_path):
+    building = odd_building(random.Random(seed))
+    layout, spaces = lay_out(building), building.walkable_spaces()
+    steps = {(link.source, link.id, link.target): 1 for link in building.links}
+    looks = {space.whole: LOOKS["fire"] for space in spaces}
+    scene = Scene(looks, routes=steps, people={s.id: 2 for s in spaces}, cut_off={s.id for s in spaces})
+    for floor in {space.floor for space in spaces}:
+        said = words(draw_floor(layout, floor, scene))
+        assert said.count("FIRE") >= len({space.whole for space in spaces if space.floor == floor})
+    marks = [(Mark("1", "Look here."), [space.id, space.whole]) for space in spaces]
+    assert all("Look here." in path.read_text() for path in write_sheets(building, tmp_path, {}, marks))
 
 
 def test_conditions_differ_by_more_than_colour():

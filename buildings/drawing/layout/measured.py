@@ -101,7 +101,8 @@ def _centres(
         shape, own = shapes[space.id], areas[space.whole, space.floor]
         centres[space.id] = heart(shape)
         if not shapely.contains_xy(own, *centres[space.id]).any():
-            centres[space.id] = heart(max(shapely.intersection(own, shape), key=shapely.area) or shape)
+            free = [piece for area in own for piece in polygons(area.intersection(shape))]
+            centres[space.id] = heart(max(free, key=shapely.area, default=shape))
     return centres
 
 

@@ -14,6 +14,9 @@ from safecore import OUTDOORS, Building, Link, Space
 Step = tuple[str, str, str]  # From a space, by a link, to a space.
 
 _OFF_THE_WALL_M: Final = 0.25
+# Walks cost the cube of a room's corners, so in a whole with more a line stays near its own part.
+_MOST_CORNERS: Final = 120
+_NEARBY_M: Final = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +102,9 @@ class PlanLayout:
         """A line may run anywhere in the whole, and keeps clear of the walls if there is room for that."""
         areas = self._floor_areas[self.spaces[space].whole, self.floors[space]]
         room = min(areas, key=shapely.Point(self.centres[space]).distance)
+        if shapely.get_num_coordinates(room) > _MOST_CORNERS:
+            nearby = polygons(room.intersection(grow(self.shapes[space], _NEARBY_M)))
+            room = min(nearby, key=shapely.Point(self.centres[space]).distance, default=room)
         if room not in self._walks:
             inner = polygons(grow(room, -_OFF_THE_WALL_M))
             fits = len(inner) == 1 and grow(inner[0], 3 * _OFF_THE_WALL_M).covers(room)
