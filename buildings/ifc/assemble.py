@@ -1,6 +1,7 @@
 """Turning rooms and ways into the core's spaces and links."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final
@@ -16,6 +17,8 @@ from buildings.ifc.storeys import Floors
 from safecore import OUTDOORS, Link, Space
 
 _ASSUMED_AREA_M2: Final = 20.0
+# Revit names an element for its family, type and number, which is nothing that people call it.
+_CATALOGUE_NAME: Final = re.compile(r"[^:]+:.+:\d{4,}( .*)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +119,7 @@ class Assembly:
             _millimetres(way.width),
             one_way=way.one_way,
             locked=way.locked,
-            name=way.name,
+            name="" if _CATALOGUE_NAME.fullmatch(way.name) else way.name,
             position_mm=self._notes.millimetres(way.position) if way.position else None,
             global_id=way.global_id,
             evidence=way.evidence,

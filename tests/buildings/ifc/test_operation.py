@@ -64,6 +64,13 @@ def test_ordinary_door_is_not_taken_for_a_barrier_or_a_lifts(imported, name):
     assert len(exits(imported(with_back_door(name=name)[0]))) == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "kept"), [("Garden door", True), ("M_Single-Flush:0915 x 2134mm:204034", False)]
+)
+def test_catalogue_name_is_not_what_people_call_a_door(imported, name, kept):
+    assert link(imported(with_back_door(name=name)[0]), "exit_room").name == name * kept
+
+
 def test_door_marked_for_demolition_is_left_out(imported):
     sketch, door = with_back_door()
     sketch.properties(door, "Pset_DoorCommon", Status=["DEMOLISH"])
