@@ -175,7 +175,7 @@ def _hazards(state: State, observation: Observation, faults: list[str]) -> tuple
         after = fused.fusion.conditions
         turned = {(place, kind) for kind in HAZARD_KINDS for place in before.of(kind) ^ after.of(kind)}
         flips = {(place, kind, place in after.of(kind)) for place, kind in turned}
-        if flips != {(c.place, c.kind, c.active) for c in fused.changes if c.is_hazard}:
+        if flips != {(c.place, c.kind, c.active) for c in fused.changes if c.kind in HAZARD_KINDS}:
             raise GateError("the changes are not those of the conditions")
         held = {(place, kind, True) for (_, place, kind), hold in ledger.holds.items() if hold.raised}
         if not observation.actions and any(active for _, _, active in flips - held):

@@ -99,7 +99,7 @@ REQUIREMENTS: Final = (
         "R8",
         "A reading at the threshold sets the hazard.",
         _in("proved/latch", "fused_risk", "advance"),
-        (_proved("latch.threshold_sets_hazard"), _tested("latch")),
+        (_proved("latch.threshold_sets_hazard"), _tested("latch"), _examples("quantities.limits")),
     ),
     Requirement(
         "R9",
@@ -134,10 +134,11 @@ REQUIREMENTS: Final = (
     ),
     Requirement(
         "R13",
-        "After every cycle the conditions are those that the readings and the operators' actions call for.",
-        _in("hazards/fusion", "FusionUpdate")
-        + _in("hazards/operators", "apply_in_order")
-        + _in("cycle", "would_trip"),
+        "After every cycle the conditions, the sensors' health, the detections and the standby are those "
+        "that the readings and the operators' actions call for.",
+        _in("hazards/fuse", "fuse")
+        + _in("hazards/operators", "apply_action")
+        + _in("tripping", "would_trip"),
         (_tested("conditions"), _examples("readings.sensors"), _examples("readings.operators")),
     ),
     Requirement(
@@ -156,7 +157,7 @@ REQUIREMENTS: Final = (
     ),
     Requirement(
         "R16",
-        "A rescue notice comes one period after someone is left with no route.",
+        "A rescue notice comes one period after someone is left with no route, except on standby.",
         _in("guidance/rescue", "step_rescues"),
         (_tested("rescue_notices"),),
     ),
@@ -180,8 +181,8 @@ REQUIREMENTS: Final = (
     ),
     Requirement(
         "R20",
-        "The gate's fallback is never needed.",
-        _in("routing/planner", "Planner"),
+        "No plain stand-in is needed while the code is as shipped.",
+        _in("plain", "guide_plainly", "fuse_plainly", "plain_world"),
         (_tested("no_fallback"),),
     ),
     Requirement(
@@ -220,14 +221,88 @@ REQUIREMENTS: Final = (
             Check("mutation.no_unlisted_survivor", "tested", "mutation", slow=True),
         ),
     ),
+    Requirement(
+        "R26",
+        "Once a working, unisolated sensor has read at its threshold, or an alarm has sounded, its places "
+        "stay closed until it has read calm for the hold, or an operator has reset or reopened them.",
+        _in("proved/hold", "take_level", "take_fault", "take_action", "review")
+        + _in("proved/latch", "highest_under")
+        + _in("hazards/ledger", "enter", "confirm"),
+        (
+            _proved("latch.threshold_passes_the_limit"),
+            _proved("hold.place_stays_closed"),
+            _proved("hold.fault_is_not_calm"),
+            _proved("hold.operator_cannot_overrule_a_working_sensor"),
+            _tested("early_opening"),
+            _tested("holds"),
+        ),
+    ),
+    Requirement(
+        "R27",
+        "No advice in force, new or standing, enters such a place. The one exception is to cross other "
+        "parts of the hazard that someone is in, before the first safe space.",
+        _in("proved/promise", "is_faithful", "links_behind") + _in("release", "release", "confirm_world"),
+        (
+            _proved("promise.advice_avoids_what_is_held"),
+            _proved("promise.signs_obey_the_building_and_the_holds"),
+            _tested("faithful_worlds"),
+        ),
+    ),
+    Requirement(
+        "R28",
+        "No advice in force uses a lift, a locked link, a one-way link backwards or, for a step-free "
+        "occupant, steps, as the building states them.",
+        _in("proved/promise", "Stated", "is_faithful", "links_behind"),
+        (_proved("promise.advice_obeys_the_building"),),
+    ),
+    Requirement(
+        "R29",
+        "An exception in untrusted code, or an answer that would break R4 or R26 to R28, gives the plain "
+        "safe route and a recorded fault.",
+        _in("cycle", "checked"),
+        (
+            Check("sabotage.every_untrusted_module", "tested", "planted faults"),
+            _examples("lies.of_guidance"),
+            _examples("lies.of_hazards"),
+        ),
+    ),
+    Requirement(
+        "R30",
+        "At most 500 lines of logic are trusted and unproved, and a cycle runs no other code unchecked.",
+        ("specs/trusted.py:trusted_code",),
+        (
+            _inspected("few_lines_are_trusted"),
+            Check("sabotage.only_trusted_code_runs_unchecked", "tested", "seeded incidents"),
+        ),
+    ),
+    Requirement(
+        "R31",
+        "A sensor that is burnt, or whose readings collapse, counts as failed and reopens nothing.",
+        _in("hazards/doubts", "Doubts"),
+        (_examples("readings.doubts"),),
+    ),
+    Requirement(
+        "R32",
+        "By default, chattering contacts and swinging headcounts do not turn advice to and fro.",
+        _in("hazards/doubts", "Doubts") + _in("hazards/headcounts", "Headcounts"),
+        (_tested("steady_advice"),),
+    ),
+    Requirement(
+        "R33",
+        "By default, nobody is led out of a hazard through its burning part if there is another way.",
+        _in("guidance/severity", "exposure_by_part"),
+        (_tested("least_exposure"),),
+    ),
 )
 
 ASSUMPTIONS: Final = (
     "The sensors tell the truth, and cover the spaces that matter. A space with no sensor is taken as safe.",
     "The building model is true: its spaces, its links, and which of them are locked, one-way or stairs.",
     "Each occupant is where their last position says, and is given the route that the core released.",
-    "The code that calls the gate hands it the true hazards and the right building, and passes on its "
-    "answer unchanged. That code is checked to a bound and tested, but it is not proved.",
+    "The trusted lines pass each reading, action, position and piece of advice to the proved checks, and "
+    "pass on their answers. They are counted, listed and mutation-tested, but not proved.",
+    "Untrusted code returns or raises. It does not run for ever, or change the values that it is shown.",
+    "A state that is loaded holds what was saved.",
     "The Python interpreter and the machine run the code as written, with arguments of the declared types.",
     "The provers are sound: Nagini, Viper and Z3 on their JVM, and CrossHair.",
     "The theorems, and the rules that the other checks compare with, say what the requirements mean.",

@@ -15,21 +15,23 @@ class Claim:
 
 
 TOP: Final = (
-    "Given a true building model and true readings, the core gives no route through a known fire or smoke "
-    "space, and gives a route whenever a safe one exists."
+    "Given a true building model and true readings, no advice in force enters a place that a working sensor "
+    "has shown as fire or smoke, except to leave the hazard that someone is in, and a route is given "
+    "whenever a safe one exists."
 )
 STRATEGY: Final = (
-    "The search for routes is not trusted. Every answer passes through a small checker, the gate, which is "
-    "verified for buildings of every size. The argument follows a reading from the sensor to the occupant, "
-    "and then asks whether its own checks can be believed."
+    "The fusion of readings, the forecast and the search are not trusted. In every cycle small checkers, "
+    "verified for buildings of every size, confirm their answers or have plain ones given instead. The "
+    "lines that join those checkers are trusted, and are counted and listed. The argument follows a reading "
+    "from the sensor to the occupant, and then asks whether its own checks can be believed."
 )
 CLAIMS: Final = (
     Claim(
         "C1",
         "A hazardous reading closes its space, and no reading reopens it early.",
-        "The rules that set and clear a hazard are pure functions with theorems. The code that feeds them "
-        "is compared with a separate model over random incidents.",
-        ("R8", "R9", "R10", "R11", "R13"),
+        "A verified hold refuses any opening before a checked clearing or an operator's action. The fusion "
+        "that it checks is compared with a separate model over random incidents.",
+        ("R26", "R8", "R9", "R10", "R11", "R13", "R31"),
     ),
     Claim(
         "C2",
@@ -39,17 +41,18 @@ CLAIMS: Final = (
     ),
     Claim(
         "C3",
-        "No route reaches anyone except through the gate, and none stays in force once unsafe.",
-        "Only the gate constructs a released route. The planner and the cycle around it are too large to "
-        "prove, so they are checked within small bounds and on random cases, also with a broken search.",
-        ("R12", "R14", "R21", "R23"),
+        "No advice reaches anyone except through the gate, and none stays in force once unsafe.",
+        "The last step of a cycle checks all advice, new or standing, against the building as stated, the "
+        "holds and the occupant's own needs. Those checks are verified. That a crash or a wrong answer "
+        "gives the plain route is tested, by planting both in every untrusted module.",
+        ("R27", "R28", "R29", "R30", "R12", "R14", "R21", "R23"),
     ),
     Claim(
         "C4",
         "Everyone who can get out is told how, and rescuers hear of the rest.",
         'The gate accepts every safe route, and accepts "no route" only with a set of spaces that no safe '
         "link leaves. That advice ends outdoors, and that notices come on time, is tested.",
-        ("R3", "R4", "R16", "R18", "R20"),
+        ("R3", "R4", "R16", "R18", "R20", "R32", "R33"),
     ),
     Claim(
         "C5",
@@ -76,7 +79,7 @@ CLAIMS: Final = (
 ASSUMPTIONS: Final = (
     *specs.ASSUMPTIONS,
     "The policy's thresholds close a space while it is still tenable.",
-    "A route stays passable for long enough to walk it. The spread of fire is not predicted.",
+    "A route stays passable for long enough to walk it. The forecast is an estimate, and is not proved.",
     "Advice reaches people in time, and they follow it.",
     "An operator who isolates a sensor, resets an alarm or reopens a space is right to.",
 )

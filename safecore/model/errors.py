@@ -6,7 +6,7 @@ class InputError(ValueError):
 
 
 class GateError(RuntimeError):
-    """The gate refused even the plain fallback, so nothing can be released."""
+    """A check refused an answer. It leaves `step` only if the plain stand-in was refused too."""
 
 
 def require_type(value: object, kind: type, advice: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final, Literal
 
+from safecore.model.errors import GateError
 from safecore.model.graph import Graph
 from safecore.model.observation import Action, Occupant, Reading
 from safecore.model.quantities import SensedKind
@@ -99,6 +100,8 @@ class Plan:
 
     def given_to(self, occupant: Occupant) -> "Plan":
         """The same plan for someone else in the same place, with the same need for step-free routes."""
+        if occupant.step_free != self.occupant.step_free:
+            raise GateError(f"the plan of {self.occupant.id!r} does not fit {occupant.id!r}")
         return Plan(
             occupant, self.position, self.released, self.graph, self.ranked, self.cut_off,
             self.warning, self.unknown, self.unmonitored, self.reopened, self.fault, self.threatened,

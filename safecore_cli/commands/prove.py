@@ -1,7 +1,7 @@
 """`safecore prove`: run the proofs and checks of the core."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Final
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,9 +11,6 @@ from safecore_cli.terminal import say, warn
 
 if TYPE_CHECKING:
     from specs import Proof
-
-_OWN_JSON: Final = rb'\{.{,200}"source_digest"'
-_OWN_JUNIT: Final = rb'<\?xml.{,500}<testsuite [^>]*name="safecore prove'
 
 
 def register(app: typer.Typer) -> None:
@@ -44,19 +41,16 @@ def prove(
     The first run installs the prover, Nagini, in a cache folder. Exit status 1 means that a check
     failed or could not be run.
     """
-    from audit.overwriting import refuse_to_overwrite
-    from buildings.files import write_atomically
+    from audit.overwriting import check_output, write_output
     from specs.results import LEFT_OUT
 
-    for path, own in ((junit, _OWN_JUNIT), (output, _OWN_JSON)):
-        if path:  # Found out now, not after minutes of work.
-            refuse_to_overwrite(path, own)
-            path.parent.mkdir(parents=True, exist_ok=True)
+    for path in filter(None, (junit, output)):
+        check_output(path, "prove")  # Found out now, not after minutes of work.
     proof = run_proofs(only=only or (), quick=quick, mutants=mutants, jobs=jobs)
     if junit:
-        write_atomically(junit, proof.to_junit())
+        write_output(junit, "prove", proof.to_junit())
     if output:
-        write_atomically(output, proof.to_json() + "\n")
+        write_output(output, "prove", proof.to_json() + "\n")
     if as_json:
         print(proof.to_json())
     else:

@@ -113,14 +113,15 @@ def _guide(building: Building, hazards: dict[str, str]) -> None:
         state = start(building)
         for observation in cycles:
             state, _ = step(state, observation)
-        standing = state.standing()
-        for person in people:
-            rules.check_plan(standing[person.occupant.id].plan, person.space)
+        rules.check_advice(state, {person.occupant.id: person for person in people})
+        for decision in state.standing().values():
+            rules.check_choice(decision.plan)
         rules.check_signs(state.signs())
     with showing(building, PAPER_POLICY, [alarm(hazards, people)]):
         plans = plan_routes(exclude_hazards(state.site, **by_kind(hazards)), people, PAPER_POLICY)
         for person, plan in zip(people, plans, strict=True):
             rules.check_plan(plan, person.space)
+            rules.check_choice(plan)
 
 
 def _confirm(harness: Callable[..., bool], attempts: list[Violation | None], bound: str) -> Finding:

@@ -32,7 +32,6 @@ from safecore import (
     plan_routes,
     sort_two_tier,
     start,
-    step,
 )
 from safecore.routing.paths import Tree, fewest_steps
 from safecore.routing.search import Search
@@ -120,14 +119,17 @@ def check_guidance() -> Finding:
 
 
 def check_broken_fallback() -> Finding:
-    """If even the plain fallback is wrong, the core raises and releases nothing."""
+    """If the planner's own fallback is wrong too, it raises, and releases nothing."""
     graph = compile_site(FIVE_ROOMS).graphs[0]
     smoky, blind = exclude_hazards(FIVE_ROOMS, smoke=["hall"]), fewest_steps(graph, [True] * len(graph.head))
     blind.next_arc[graph.ids.index("office")] = graph.arcs_at["office-door"][0]
 
     def a_false_no_route_is_an_error() -> None:
-        with patch("safecore.routing.cut_off.fewest_steps", return_value=Tree(graph)):
-            refused("cut-off spaces", lambda: Drill().at(0, _P1), GateError)
+        with (
+            patch("safecore.routing.cut_off.fewest_steps", return_value=Tree(graph)),
+            patch.object(Search, "best", return_value=[]),
+        ):
+            refused("cut-off spaces", lambda: plan_routes(smoky, [_P1]), GateError)
 
     def a_plain_route_through_smoke_is_an_error() -> None:
         with (
@@ -136,17 +138,19 @@ def check_broken_fallback() -> Finding:
         ):
             refused("plain route", lambda: plan_routes(smoky, [_P1]), GateError)
 
-    def plain_signs_through_smoke_are_an_error() -> None:
+    def plain_signs_through_smoke_are_a_fault() -> None:
         with (
             patch("safecore.routing.cut_off.fewest_steps", return_value=blind),
             patch("safecore.routing.planner.cheapest_ways", return_value=blind),
         ):
-            refused("plain signs", lambda: Drill().at(0, (_SMOKE, 300_000)), GateError)
+            drill = Drill()
+            require("plain signs" in drill.at(0, (_SMOKE, 300_000)).faults[0], "no fault is recorded")
+            Rules(FIVE_ROOMS, ["hall"]).check_signs(drill.state.signs())
 
     return worked(
         a_false_no_route_is_an_error,
         a_plain_route_through_smoke_is_an_error,
-        plain_signs_through_smoke_are_an_error,
+        plain_signs_through_smoke_are_a_fault,
     )
 
 
@@ -189,8 +193,9 @@ def check_refusals() -> Finding:
         refused("on a link", lambda: drill.at(5, Sensor("S", "headcount", ("front", "hall"))))
         refused("an int of milliseconds", lambda: Observation(5.0))  # type: ignore[arg-type]
         refused("an int of millionths", lambda: drill.at(5, Reading(0, _SMOKE, 0.9)))  # type: ignore[arg-type]
-        early = Observation(5_000, actions=(Action(5_001, "start", "", "operator", "a test"),))
-        refused("later than its cycle", lambda: step(drill.state, early))
+        early = Action(5_001, "start", "", "operator", "a test")
+        refused("later than its cycle", lambda: Observation(5_000, actions=(early,)))
+        refused("heartbeat", lambda: drill.at(5, Sensor("S", "smoke", ("hall",), heartbeat_ms=0)))
         refused("name and a reason", lambda: Action(0, "start", "", "operator", " "))
         drill.at(5, (replace(_SMOKE), 0))  # An equal description is no conflict.
 

@@ -1,11 +1,12 @@
-"""Mutation testing of the gate, fusion, operators' actions, exclusion and ranking.
+"""Mutation testing of everything that is proved or trusted, and of the ranking.
 
 Only running the code can kill a mutant here. The twins play no part, since they would reject any change.
 """
 
 import ast
-import importlib
+import os
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,24 +14,28 @@ from concurrent.futures import ProcessPoolExecutor
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Final, NoReturn
 
+from specs.model.planting import core_functions
 from specs.model.sweep import PARTS
 from specs.results import Finding, Mutant
-from specs.source import ROOT
+from specs.source import ROOT, copy_source
 from specs.survivors import SURVIVORS
+from specs.trusted import trusted_code
 
-# Each file, and the parts of the sweep that bear on it, the likeliest killer first.
-TARGETS: Final = {
+# The files that are mutated whole, and the parts of the sweep that bear on each, the likeliest killer first.
+_WHOLE_FILES: Final = {
     "safecore/proved/gate.py": ("gate", "by_name"),
+    "safecore/proved/hold.py": ("holds",),
     "safecore/proved/latch.py": ("latch", "examples", "fusion"),
+    "safecore/proved/promise.py": ("examples", "worlds", "incidents"),
     "safecore/proved/two_tier.py": ("ranking",),
     "safecore/routing/ranking.py": ("ranking", "examples"),
-    "safecore/hazards/exclusion.py": ("examples", "by_name", "k_best", "incidents"),
-    "safecore/hazards/sensing.py": ("examples", "fusion"),
-    "safecore/hazards/fusion.py": ("examples", "fusion", "order"),
-    "safecore/hazards/operators.py": ("examples", "fusion"),
 }
+_FOR_TRUSTED_CODE: Final = ("examples", "by_name", "incidents")
+_RUN_AT_IMPORT: Final = ("_alarm", "_shows")  # They build the table of quantities.
 _SWAPS: Final[dict[type[ast.AST], type[ast.AST]]] = {
     ast.Lt: ast.LtE,
     ast.LtE: ast.Lt,
@@ -56,13 +61,25 @@ _OPPOSITES: Final = {"min": "max", "max": "min", "any": "all", "all": "any"}
 class Mutation:
     line: int
     change: str  # The function, and its code before and after. Line numbers would not survive an edit.
-    owner: str | None  # The function's class.
-    function: str
+    name: str  # The function's, or `Class.method`.
     source: str
+    at_import: bool  # It takes effect as the module is imported, so the source is the whole module's.
 
 
 class _Hang(BaseException):
-    """Not an `Exception`, which the planner would survive."""
+    """Not an `Exception`, which a cycle would survive."""
+
+
+def targets() -> dict[str, list[Mutation]]:
+    """The mutants of each file. Of any but the whole files, they are those of its trusted functions."""
+    trusted = {(code.file, code.name) for code in trusted_code()}
+    files = sorted({*_WHOLE_FILES, *(file for file, _ in trusted)})
+    by_file = {file: list(mutations((ROOT / file).read_text("utf-8"))) for file in files}
+    chosen = {
+        file: [m for m in found if file in _WHOLE_FILES or (file, m.name) in trusted]
+        for file, found in by_file.items()
+    }
+    return {file: found for file, found in chosen.items() if found}
 
 
 def mutations(source: str) -> Iterator[Mutation]:
@@ -71,25 +88,31 @@ def mutations(source: str) -> Iterator[Mutation]:
     members += [
         (node.name, part) for node in tree.body if isinstance(node, ast.ClassDef) for part in node.body
     ]
-    for owner, function in members:
-        if not isinstance(function, ast.FunctionDef):
-            continue
-        for node, around, put in _places(function, function):
+    for owner, code in members:
+        match code:
+            case ast.FunctionDef(name):
+                pass
+            case ast.AnnAssign(ast.Name(name)) | ast.Assign([ast.Name(name)]) if owner is None:
+                pass
+            case _:
+                continue
+        at_import = not isinstance(code, ast.FunctionDef) or name in _RUN_AT_IMPORT
+        for node, around, put in _places(code, code):
             for mutant in _variants(node):
-                change = f"{function.name}: {_brief(node, mutant, around)}"
+                change = f"{name}: {_brief(node, mutant, around)}"
                 seen[change] = seen.get(change, 0) + 1
                 change += f" (#{seen[change]})" if seen[change] > 1 else ""
                 put(mutant)
-                text = ast.unparse(function)
+                text = ast.unparse(tree if at_import else code)
                 put(node)
-                yield Mutation(node.lineno, change, owner, function.name, text)
+                yield Mutation(node.lineno, change, ".".join(filter(None, (owner, name))), text, at_import)
 
 
 def _places(parent: ast.AST, around: ast.AST) -> Iterator[tuple[Any, ast.AST, Any]]:
     """Each statement and expression, the code around it, and a function that puts another in its place."""
     around = around if isinstance(parent, ast.UnaryOp | ast.keyword | ast.arguments) else parent
     for name, value in ast.iter_fields(parent):
-        if name in ("annotation", "returns") or isinstance(parent, ast.JoinedStr):
+        if name in ("annotation", "returns", "decorator_list") or isinstance(parent, ast.JoinedStr):
             continue
         slots = value if isinstance(value, list) else vars(parent)
         for key, child in enumerate(value) if isinstance(value, list) else [(name, value)]:
@@ -145,16 +168,17 @@ def _hang(*_: object) -> NoReturn:
 
 def survives(file: str, limit_s: float, mutation: Mutation) -> bool:
     """Whether the sweep passes with the mutant's code in the real function. A hang is a kill."""
-    module = importlib.import_module(file.removesuffix(".py").replace("/", "."))
-    real = getattr(getattr(module, mutation.owner) if mutation.owner else module, mutation.function)
-    scope = dict(vars(module))
-    exec(mutation.source, scope)
-    mutant, kept = scope[mutation.function], (real.__code__, real.__defaults__)
+    if mutation.at_import:
+        return _survives_import(file, mutation.source)
+    real = core_functions()[file, mutation.name]
+    scope = dict(real.__globals__)
+    exec(mutation.source[mutation.source.index("def ") :], scope)  # Without its decorators.
+    mutant, kept = scope[real.__name__], (real.__code__, real.__defaults__)
     real.__code__, real.__defaults__ = mutant.__code__, mutant.__defaults__
     signal.signal(signal.SIGVTALRM, _hang)
     try:
         signal.setitimer(signal.ITIMER_VIRTUAL, limit_s)  # Processor time, which other work does not use up.
-        for part in TARGETS[file]:
+        for part in _WHOLE_FILES.get(file, _FOR_TRUSTED_CODE):
             PARTS[part]()
     except (Exception, _Hang):
         return False
@@ -164,12 +188,22 @@ def survives(file: str, limit_s: float, mutation: Mutation) -> bool:
     return True
 
 
-def try_mutants(file: str, jobs: int | None = None) -> Iterator[Mutant]:
+def _survives_import(file: str, source: str) -> bool:
+    with TemporaryDirectory() as folder:
+        copy_source(ROOT, Path(folder))
+        Path(folder, file).write_text(source, "utf-8")
+        command = [sys.executable, "-m", "specs.model.sweep", "examples", "latch"]
+        environment = os.environ | {"PYTHONPATH": folder}
+        return not subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, check=False
+        ).returncode
+
+
+def try_mutants(file: str, planned: list[Mutation], jobs: int | None = None) -> Iterator[Mutant]:
     started = time.process_time()
-    for part in TARGETS[file]:
+    for part in _WHOLE_FILES.get(file, _FOR_TRUSTED_CODE):
         PARTS[part]()  # If this fails as it is, a kill would mean nothing.
     attempt = partial(survives, file, 2 + 3 * (time.process_time() - started))
-    planned = list(mutations((ROOT / file).read_text("utf-8")))
     with ProcessPoolExecutor(jobs) as pool:
         for done, (mutation, survived) in enumerate(zip(planned, pool.map(attempt, planned), strict=True), 1):
             reason = SURVIVORS.get(file, {}).get(mutation.change) if survived else None
@@ -191,4 +225,6 @@ def judge(mutants: Iterable[Mutant], listed: Mapping[str, Mapping[str, str]]) ->
 
 def check_no_unlisted_survivor() -> Finding:
     """Each small change to the safety code is caught, or listed with its reason."""
-    return judge((mutant for file in TARGETS for mutant in try_mutants(file)), SURVIVORS)
+    return judge(
+        (mutant for file, planned in targets().items() for mutant in try_mutants(file, planned)), SURVIVORS
+    )

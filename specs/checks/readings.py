@@ -4,6 +4,7 @@ from typing import Final
 
 from safecore import (
     MICRO,
+    PAPER_POLICY,
     Change,
     Evidence,
     Occupant,
@@ -28,7 +29,7 @@ def check_sensors() -> Finding:
 
     def evidence_is_the_reading_that_tripped_or_cleared() -> None:
         drill = Drill()
-        thin, first, worse = (Reading(ms, _SMOKE, v) for ms, v in ((0, _THIN), (1, _THICK), (2, 900_000)))
+        thin, first, worse = (Reading(ms, _SMOKE, v) for ms, v in ((0, _THIN), (1, _THICK), (2, 300_000)))
         warning = Change("hall", "warning", True, (Evidence(thin, 119_000, 100_000, "smoke"),))
         drill.expect("the warning", drill.at(0, thin).changes, (warning,))
         hazard = Change("hall", "smoke", True, (Evidence(first, 170_000, 140_000, "smoke"),))
@@ -58,7 +59,7 @@ def check_sensors() -> Finding:
 
     def silence_comes_on_time() -> None:
         drill = Drill(policy=Policy(period_ms=1))
-        drill.expect("the next cycle", drill.at(0, (_SMOKE, 0), _ALARM).next_ms, 100_000)
+        drill.expect("the next cycle", drill.at(0, (_SMOKE, 0), (_ALARM, 0)).next_ms, 100_000)
         drill.expect("the health too early", drill.at(99, (_ALARM, 0)).health, ())
         outcome = drill.at(100)
         drill.expect("the health", [(h.sensor, h.health) for h in outcome.health], [("smoke", "silent")])
@@ -73,14 +74,14 @@ def check_sensors() -> Finding:
             drill.expect("the smoke", drill.state.conditions.smoke, smoke)
 
     def a_brief_blockage_stands_for_one_cycle() -> None:
-        drill, door = Drill(policy=Policy(period_ms=1)), Sensor("door", "blocked", ("front",))
+        drill, door = Drill(policy=Policy(period_ms=1, steady=False)), Sensor("door", "blocked", ("front",))
         drill.expect("the next cycle", drill.at(1, Reading(0, door, MICRO), (door, 0), _SMOKE).next_ms, 1_001)
         drill.expect("the blocked links", drill.state.conditions.blocked, {"front"})
         cleared = Change("front", "blocked", False, (Evidence(Reading(1_000, door, 0), 0, MICRO, "blocked"),))
         drill.expect("the changes", drill.at(2).changes, (cleared,))
 
     def a_fire_that_clears_leaves_the_warning_of_its_smoke() -> None:
-        drill = Drill()
+        drill = Drill(policy=PAPER_POLICY)
         drill.expect("the next cycle", drill.at(0, (_HEAT, 60 * MICRO), (_SMOKE, _THIN)).next_ms, 100_000)
         drill.at(5, (_HEAT, 20 * MICRO))
         warning = drill.at(65, (_HEAT, 20 * MICRO), (_SMOKE, _THIN)).changes[-1]
@@ -102,7 +103,7 @@ def check_sensors() -> Finding:
             (((20, 1), (22, 0), (5, 0)), {"front"}),  # A late "all clear" is never the newest word.
             (((20, 1), (22, None), (5, 1), (21, 0)), {"front"}),
         ):
-            drill = Drill()
+            drill = Drill(policy=PAPER_POLICY)
             drill.at(10, (door, 0))
             for cycle, (time_s, value) in enumerate(late, 5):
                 drill.at(5 * cycle, Reading(time_s * 1_000, door, value, late=True))
@@ -110,14 +111,14 @@ def check_sensors() -> Finding:
             drill.expect("the blocked links", drill.state.conditions.blocked, blocked)
 
     def a_late_fault_does_not_outdate_a_contact() -> None:
-        drill, door = Drill(), Sensor("door", "blocked", ("front",))
+        drill, door = Drill(policy=PAPER_POLICY), Sensor("door", "blocked", ("front",))
         drill.at(10, (door, MICRO))
         drill.at(25, Reading(24_000, door, None, late=True))
         drill.at(30, Reading(20_000, door, 0))
         drill.expect("the blocked links", drill.state.conditions.blocked, set())
 
     def a_contact_that_fails_clears_nothing() -> None:
-        drill, door = Drill(), Sensor("door", "blocked", ("front",))
+        drill, door = Drill(policy=PAPER_POLICY), Sensor("door", "blocked", ("front",))
         drill.at(0, (door, MICRO))
         drill.at(5, Reading(1, door, 0), (door, None))
         drill.expect("the blocked links", drill.state.conditions.blocked, {"front"})
@@ -154,6 +155,40 @@ def check_sensors() -> Finding:
         a_contact_that_fails_clears_nothing,
         headcounts_combine_by_maximum,
     )
+
+
+def check_doubts() -> Finding:
+    """A burnt or collapsed sensor keeps its place closed until an operator acts."""
+
+    def play(sensor: Sensor, *values: int) -> Drill:
+        drill = Drill()
+        for count, value in enumerate((*values, *[values[-1]] * 30)):
+            drill.at(5 * count, (sensor, value))
+        return drill
+
+    def a_ruined_sensor_reopens_nothing() -> None:
+        for sensor, values in (
+            (_HEAT, (200 * MICRO + 1, *range(200 * MICRO, 0, -10 * MICRO))),
+            (_HEAT, (800 * MICRO, 0)),
+            (_SMOKE, (800_000, 800_000, 0)),
+            (_SMOKE, (800_000, 800_000, 300_000, 130_000, 0)),
+        ):
+            drill = play(sensor, *values)
+            hazards = drill.state.conditions.fire | drill.state.conditions.smoke
+            drill.expect("the hall", (hazards, drill.state.fusion.health(sensor.id)), ({"hall"}, "faulty"))
+            drill.expect("the faults", drill.act(500, "reopen", "hall").faults, ())
+            drill.expect("the reopened places", drill.state.conditions.reopened, {"hall"})
+
+    def a_spike_and_a_slow_fall_still_clear() -> None:
+        for sensor, values in (
+            (_HEAT, range(200 * MICRO, 0, -10 * MICRO)),
+            (_SMOKE, (800_000, 0)),
+            (_SMOKE, (800_000, 800_000, 300_000, 200_000, 130_000, 0)),
+        ):
+            drill = play(sensor, *values)
+            drill.expect("the hazards", drill.state.conditions.fire | drill.state.conditions.smoke, set())
+
+    return worked(a_ruined_sensor_reopens_nothing, a_spike_and_a_slow_fall_still_clear)
 
 
 def check_operators() -> Finding:
@@ -265,7 +300,7 @@ def check_operators() -> Finding:
 
     def a_restored_contact_counts_as_it_last_read() -> None:
         for last, blocked in ((0, set()), (None, {"front"})):
-            drill, door = Drill(), Sensor("door", "blocked", ("front",))
+            drill, door = Drill(policy=PAPER_POLICY), Sensor("door", "blocked", ("front",))
             drill.at(0, (door, MICRO))
             drill.act(5, "isolate", "door")
             drill.at(10, (door, last))

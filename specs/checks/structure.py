@@ -10,6 +10,7 @@ from specs.prover.erasure import twin_faults
 from specs.requirements import REQUIREMENTS
 from specs.results import Finding
 from specs.source import ROOT, source_files
+from specs.trusted import MOST_LINES, trusted_lines
 
 _PURE_MODULES: Final = {
     *("safecore", "bisect", "collections", "dataclasses", "functools", "heapq", "itertools"),
@@ -48,6 +49,13 @@ def check_twins_are_the_shipped_code(root: Path = ROOT) -> Finding:
     if len(ast.parse((root / "safecore/proved/__init__.py").read_text("utf-8")).body) > 1:
         faults.append("safecore/proved/__init__.py may hold only its docstring")
     return _finding(faults, len(modules), "twins that, erased, equal their modules")
+
+
+def check_few_lines_are_trusted(root: Path = ROOT) -> Finding:
+    """The unproved code that the promise rests on stays small enough to read."""
+    lines, declared = len(trusted_lines(root)), len(trusted_lines(root, fields=True))
+    bound = f"{lines} lines of logic, of at most {MOST_LINES}; {declared} more only declare records' fields"
+    return Finding(bound, lines, f"{lines} lines are trusted and unproved" if lines > MOST_LINES else None)
 
 
 def check_nothing_is_left_off(root: Path = ROOT) -> Finding:

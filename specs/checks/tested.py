@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from specs.model import planning, proved_parts
+from specs.model import checkers, planning, proved_parts
 from specs.model.generate import MOST_SPACES
 from specs.model.incident import EVENTS, Incident
 from specs.results import Finding
@@ -27,6 +27,7 @@ _SETTINGS: Final = settings(
 
 def _incidents(claim: str, count: int = 200) -> Finding:
     cycles: list[int] = []
+    sizes: list[int] = []
 
     class Machine(RuleBasedStateMachine):
         incident: Incident | None = None
@@ -43,11 +44,10 @@ def _incidents(claim: str, count: int = 200) -> Finding:
             if self.incident:
                 self.incident.finish()
                 cycles.append(len(self.incident.history))
+                sizes.append(len(self.incident.rules.spaces))
 
     run_state_machine_as_test(seed(claim)(Machine), settings=settings(_SETTINGS, max_examples=count))
-    return Finding(
-        f"{len(cycles)} incidents, {sum(cycles):,} cycles, up to {MOST_SPACES} spaces", len(cycles)
-    )
+    return Finding(f"{len(cycles)} incidents, {sum(cycles):,} cycles, up to {max(sizes)} spaces", len(cycles))
 
 
 def _cases(prop: Callable[[Random], None], count: int, what: str) -> Finding:
@@ -78,6 +78,16 @@ def check_ranking() -> Finding:
 def check_latch() -> Finding:
     """The latch and the risks, run in CPython, agree with exact arithmetic."""
     return _cases(proved_parts.latch_arithmetic, 2_000, "readings and latches")
+
+
+def check_holds() -> Finding:
+    """A hold, run in CPython on readings in any order, ends exactly when its history allows."""
+    return _cases(checkers.hold_on_any_history, 500, "histories")
+
+
+def check_faithful_worlds() -> Finding:
+    """The true world of a building is accepted, and a world with any one thing wrong is refused."""
+    return _cases(checkers.world_with_one_thing_wrong, 300, f"buildings of up to {MOST_SPACES} spaces")
 
 
 def check_gate_by_name() -> Finding:
@@ -131,5 +141,20 @@ def check_input_order() -> Finding:
 
 
 def check_no_fallback() -> Finding:
-    """The gate never refuses what the real search found."""
+    """No check ever refuses what the real fusion and the real guidance answer."""
     return _incidents("no_fallback")
+
+
+def check_early_opening() -> Finding:
+    """What the history says is closed is closed, and stays so when the fusion is made to open it."""
+    return _incidents("early_opening")
+
+
+def check_steady_advice() -> Finding:
+    """While a contact chatters or headcounts swing, no route or sign turns to and fro."""
+    return _incidents("steady_advice", 100)
+
+
+def check_least_exposure() -> Finding:
+    """When one part of a whole burns, routes and signs leave by the others."""
+    return _incidents("least_exposure", 100)

@@ -30,7 +30,7 @@ class Drill:
     def at(self, time_s: int, *given: Reading | Position | Sensor | tuple[Sensor, int | None]) -> Outcome:
         """One cycle. A sensor with a value is a reading at this instant."""
         items = [Reading(time_s * 1_000, *item) if isinstance(item, tuple) else item for item in given]
-        return self._step(
+        return self.step(
             Observation(
                 time_s * 1_000,
                 tuple(item for item in items if isinstance(item, Reading)),
@@ -41,7 +41,7 @@ class Drill:
 
     def act(self, time_s: int, kind: ActionKind, target: str, refusal: str | None = None) -> Outcome:
         action = Action(time_s * 1_000, kind, target, "operator", "a test")
-        outcome = self._step(Observation(action.time_ms, actions=(action,)))
+        outcome = self.step(Observation(action.time_ms, actions=(action,)))
         self.expect(f"the answer to {kind} {target}", outcome.actions[0].refusal, refusal)
         return outcome
 
@@ -49,7 +49,7 @@ class Drill:
         with showing(self.state.site.building, self.state.policy, self.history):
             same(what, found, expected)
 
-    def _step(self, observation: Observation) -> Outcome:
+    def step(self, observation: Observation) -> Outcome:
         self.state, outcome = step(self.state, observation)
         self.history.append(observation)
         return outcome

@@ -1,6 +1,7 @@
 """Awkward buildings, policies and sensors. The dice are Hypothesis's, or a seeded `Random`."""
 
 from dataclasses import fields, replace
+from itertools import pairwise
 from random import Random
 from typing import Final
 
@@ -28,15 +29,21 @@ CALM: Final[dict[Quantity, tuple[int, ...]]] = {
     "temperature": (20 * MICRO, -60 * MICRO, 42_104_842),
     "smoke": (0, -50_000, 117_645),
     "co2": (400 * MICRO, 7_000 * MICRO),
+    "co": (0, -50 * MICRO, 49_999_999, 50 * MICRO),
+    "o2": (20_900_000, 25 * MICRO, 18_829_433),
+    "call_point": (0,),
     "blocked": (0,),
     "fire_alarm": (0,),
     "smoke_alarm": (0,),
     "headcount": (0, MICRO),
 }
 RAISED: Final[dict[Quantity, tuple[int, ...]]] = {
-    "temperature": (300 * MICRO, 42_104_843, 58_946_947, 58_946_948, 150 * MICRO, 10**15),
+    "temperature": (90 * MICRO, 42_104_843, 58_946_947, 58_946_948, 200 * MICRO, 10**15),
     "smoke": (300_000, 117_646, 164_704, 164_705, 1_400_000),
     "co2": (10_500 * MICRO, 8_000 * MICRO, 30_000 * MICRO),
+    "co": (300 * MICRO, 150 * MICRO, 5_000 * MICRO),
+    "o2": (17 * MICRO, 18_829_432, 0),
+    "call_point": (MICRO,),
     "blocked": (MICRO, 1),
     "fire_alarm": (MICRO,),
     "smoke_alarm": (MICRO,),
@@ -54,7 +61,7 @@ def rarely(dice: Random, one_in: int) -> bool:
 def any_building(dice: Random) -> Building:
     spaces = [_any_space(dice, f"s{number}") for number in range(dice.randint(1, MOST_SPACES))]
     names = [space.id for space in spaces]
-    if rarely(dice, 3):
+    if rarely(dice, 2):
         # The whole is one of its own parts, only a name, or a listed space with no links.
         whole = dice.choice(("s0", "hall", "listed"))
         for index in range(whole == "s0", min(3, len(names))):
@@ -65,6 +72,16 @@ def any_building(dice: Random) -> Building:
     ends += [(dice.choice(names), dice.choice(names)) for _ in range(dice.randint(0, len(names)))]
     links = [_any_link(dice, f"d{number}", *pair) for number, pair in enumerate(ends) if pair[0] != pair[1]]
     return Building("Generated", tuple(spaces), tuple(links))
+
+
+def with_long_corridor(dice: Random, building: Building) -> Building:
+    """The building with a corridor in four parts, which has an exit at each end."""
+    parts = [f"c{number}" for number in range(4)]
+    ends = [*pairwise((OUTDOORS, *parts, OUTDOORS)), (dice.choice(parts), "s0")]
+    lengths_mm = (5_000, 1_000, 40_000)
+    links = (Link(f"e{n}", *pair, length_mm=dice.choice(lengths_mm)) for n, pair in enumerate(ends))
+    spaces = (Space(part, "corridor", part_of="corridor") for part in parts)
+    return replace(building, spaces=(*spaces, *building.spaces), links=(*building.links, *links))
 
 
 def _any_space(dice: Random, name: str) -> Space:
@@ -99,7 +116,7 @@ def any_policy(dice: Random, building: Building) -> Policy:
     """A built-in policy with short timers, and often with hostile weights."""
     policy = replace(
         dice.choice((DEFAULT_POLICY, PAPER_POLICY)),
-        hold_ms=dice.choice((10_000, 5_000, 1)),
+        hold_ms=dice.choice((10_000, 5_000, 1, 20_000)),
         silence_ms=dice.choice((100_000, 20_000, 7_500)),
     )
     if rarely(dice, 2):
@@ -128,5 +145,6 @@ def any_sensors(dice: Random, building: Building) -> tuple[Sensor, ...]:
         if sensors and quantity != "headcount" and rarely(dice, 3):
             places = sensors[-1].places
         shared = (dice.choice(spaces),) if rarely(dice, 6) else ()
-        sensors.append(Sensor(f"S{number}", quantity, places + shared))
+        heartbeat_ms = dice.choice((10_000, 30_000)) if rarely(dice, 6) else None
+        sensors.append(Sensor(f"S{number}", quantity, places + shared, heartbeat_ms=heartbeat_ms))
     return tuple(sensors)

@@ -7,6 +7,7 @@ from typing import Final, TypeVar
 
 from safecore import (
     DEFAULT_POLICY,
+    MICRO,
     OUTDOORS,
     Action,
     Conditions,
@@ -27,7 +28,18 @@ from safecore import (
 )
 from safecore.model.observation import ActionKind
 from specs.model.counterexample import require, same, showing
-from specs.model.generate import CALM, RAISED, any_building, any_policy, any_sensors, rarely
+from specs.model.generate import (
+    CALM,
+    RAISED,
+    any_building,
+    any_policy,
+    any_sensors,
+    rarely,
+    with_long_corridor,
+)
+from specs.model.kinds import check_least_exposure, check_steady, directions
+from specs.model.lying import check_no_early_opening
+from specs.model.promise import Promise
 from specs.model.rules import Rules
 from specs.model.sensors import SensorModel
 
@@ -35,7 +47,8 @@ Item = TypeVar("Item")
 
 CLAIMS: Final = (
     *("conditions", "standing_routes", "signs", "rescue_notices", "idle_cycles"),
-    *("advice_leads_outdoors", "input_order", "no_fallback"),
+    *("advice_leads_outdoors", "input_order", "no_fallback", "early_opening"),
+    *("steady_advice", "least_exposure"),
 )
 _ACTIONS: Final[tuple[ActionKind, ...]] = (
     "close",
@@ -45,6 +58,7 @@ _ACTIONS: Final[tuple[ActionKind, ...]] = (
     "isolate",
     "restore",
     "start",
+    "stand_down",
 )
 
 
@@ -52,7 +66,11 @@ class Incident:
     def __init__(self, dice: Random, claims: Collection[str] = CLAIMS) -> None:
         self.claims = claims
         self.building = any_building(dice)
+        if list(claims) == ["least_exposure"]:
+            self.building = with_long_corridor(dice, self.building)
         self.policy = any_policy(dice, self.building)
+        if list(claims) == ["steady_advice"]:
+            self.policy = DEFAULT_POLICY
         if "advice_leads_outdoors" in claims and (len(claims) == 1 or rarely(dice, 3)):
             self.policy = DEFAULT_POLICY
         self.sensors = any_sensors(dice, self.building)
@@ -68,6 +86,8 @@ class Incident:
             self.state = self._lazy = start(self.building, self.policy)
             self._mirror = start(replace(self.building, spaces=spaces, links=links), self.policy)
         self.model = SensorModel(self.state.site, self.policy)
+        self.promise = Promise(self.state.site, self.policy)
+        self.promised: set[tuple[str, str]] = set()
         self.rules = Rules(self.building, ())
         people = [self._someone(dice, number, 0) for number in range(dice.randint(0, 6))]
         people += untracked_positions(self.building) if not people or rarely(dice, 3) else ()
@@ -90,6 +110,53 @@ class Incident:
         sensor = dice.choice(self.sensors)
         self.values[sensor] = dice.choice((None, -(10**12)))
         self._report(dice, [sensor])
+
+    def sensor_burns_out(self, dice: Random) -> None:
+        """It reads far beyond its threshold, and then at once as if all were well."""
+        sensor = dice.choice(self.sensors)
+        for value in (*[RAISED[sensor.quantity][-1]] * dice.randint(1, 2), *[CALM[sensor.quantity][0]] * 3):
+            self.values[sensor] = value
+            self._report(dice, [sensor])
+
+    def panel_reports(self, dice: Random) -> None:
+        sensor, now = dice.choice(self.sensors), self._next_ms()
+        pre_alarm = Reading(now, sensor, CALM[sensor.quantity][0], state="pre_alarm")
+        self._cycle(
+            Observation(now, (dice.choice((pre_alarm, Reading(now, sensor, None, state="disabled"))),))
+        )
+
+    def input_swings(self, dice: Random) -> None:
+        """A new contact chatters, an alarm fails on and off, or two headcounts rise and fall in turn."""
+        quantity, high = dice.choice((("blocked", MICRO), ("smoke_alarm", None), ("headcount", 90 * MICRO)))
+        places = [dice.choice(list(self.rules.spaces)) for _ in range(2 if quantity == "headcount" else 1)]
+        sensors = [Sensor(f"W{len(self.history)}-{n}", quantity, (place,)) for n, place in enumerate(places)]
+        advice = []
+        for turn in range(10):
+            now = self._next_ms()
+            readings = (Reading(now, s, high if (turn + n) % 2 else 0) for n, s in enumerate(sensors))
+            self._cycle(Observation(now, tuple(readings)))
+            advice.append(directions(self.state))
+        can_tell = self.policy.steady and self.policy.hold_ms > self.policy.period_ms
+        if "steady_advice" in self.claims and can_tell:
+            with showing(self.building, self.policy, self.history):
+                check_steady(advice[3:])
+
+    def part_burns(self, dice: Random) -> None:
+        """Each part of a whole gets a sensor of its own, and one of them is in the flames."""
+        parts = [name for name, space in self.rules.spaces.items() if space.whole != name]
+        if not parts:
+            return
+        whole = self.rules.spaces[parts[0]].whole
+        parts = [name for name, space in self.rules.spaces.items() if space.whole == whole]
+        now, hot, was_clear = self._next_ms(), dice.choice(parts), whole not in self.rules.hazards
+        sensors = [Sensor(f"T{len(self.history)}-{part}", "temperature", (part,)) for part in parts]
+        readings = (Reading(now, s, (600 if s.places == (hot,) else 20) * MICRO) for s in sensors)
+        caught = Position(Occupant("caught"), dice.choice(parts), now)
+        self._cycle(Observation(now, tuple(readings), (caught,)))
+        unread = not any(whole in self.model.meanings.places(sensor) for sensor in self.sensors)
+        if "least_exposure" in self.claims and self.policy.foresight and was_clear and unread:
+            with showing(self.building, self.policy, self.history):
+                check_least_exposure(self.state, self.rules, hot)
 
     def sensor_babbles(self, dice: Random) -> None:
         """Spikes between cycles, and readings that are late, repeated or out of order."""
@@ -120,7 +187,9 @@ class Incident:
     def operator_acts(self, dice: Random) -> None:
         now, sensor, actions = self._next_ms(), dice.choice(self.sensors), []
         for kind in (dice.choice(_ACTIONS) for _ in range(dice.randint(1, 2))):
-            target = {"isolate": sensor.id, "restore": sensor.id, "start": ""}.get(kind, sensor.places[0])
+            target = sensor.id if kind in ("isolate", "restore") else sensor.places[0]
+            if kind in ("start", "stand_down") or (kind == "reset" and rarely(dice, 2)):
+                target = ""
             actions.append(Action(now - dice.choice((0, 2_500)), kind, target, "operator", "a test"))
         value = dice.choice((*CALM[sensor.quantity], *RAISED[sensor.quantity]))
         readings = (Reading(now - dice.choice((0, 2_500, 4_000)), sensor, value),) if rarely(dice, 3) else ()
@@ -174,6 +243,7 @@ class Incident:
             was_healthy = self.model.health()
             trips = [self.model.trips(reading) for reading in observation.readings]
             self.model.cycle(observation, outcome.actions)
+            self.promised = self.promise.cycle(observation, self.state.conditions)
             self.rules = Rules(self.building, {place for place, _ in self.model.hazards} | self.model.closed)
             checks: dict[str, Callable[[], None]] = {
                 "conditions": lambda: self._check_conditions(before, outcome, was_healthy, trips),
@@ -182,6 +252,7 @@ class Incident:
                 "rescue_notices": lambda: self._check_rescue_notices(outcome),
                 "idle_cycles": lambda: self._check_idle_cycles(observation, outcome),
                 "input_order": lambda: self._check_input_order(observation, outcome),
+                "early_opening": lambda: check_no_early_opening(self.state, self.promised, self._shuffler),
                 "no_fallback": lambda: self._check_no_fallback(outcome),
             }
             for claim in filter(checks.__contains__, self.claims):
@@ -203,15 +274,27 @@ class Incident:
         health = {(name, new) for name, new in self.model.health().items() if new != was.get(name, "ok")}
         same("the changes of health", {(change.sensor, change.health) for change in outcome.health}, health)
         same("which readings trip", [would_trip(before, r) for r in self.history[-1].readings], trips)
-        started = any(action.kind == "start" for action in self.history[-1].actions)
-        same("standby", outcome.standby, before.standby and not (started or now.fire or now.smoke))
+        detections = [(detection.reading, detection.isolated) for detection in outcome.detections]
+        same("the detections", sorted(map(repr, detections)), sorted(map(repr, self.model.detections)))
+        self._check_standby(before, outcome)
+
+    def _check_standby(self, before: State, outcome: Outcome) -> None:
+        burning = any(kind != "blocked" for _, kind in self.model.hazards)
+        standby = before.standby and not burning and all(isolated for _, isolated in self.model.detections)
+        for action in (result.action for result in outcome.actions if result.refusal is None):
+            if action.kind == "stand_down":
+                detecting = self.model.detecting.keys() - self.model.isolated
+                require(
+                    not (burning or detecting), "the building was stood down while a sensor showed a fire"
+                )
+            standby = {"start": False, "stand_down": True}.get(action.kind, standby)
+        same("standby", outcome.standby, standby)
 
     def _check_standing_routes(self) -> None:
         standing = self.state.standing()
-        same("those with a standing decision", standing.keys(), self.people.keys())
-        for name, decision in standing.items():
-            same(f"whom {name}'s plan is for", decision.plan.occupant, self.people[name].occupant)
-            self.rules.check_plan(decision.plan, self.people[name].space)
+        self.rules.check_advice(self.state, self.people)
+        for decision in standing.values():
+            self.rules.check_choice(decision.plan)
         issued = {d.plan.occupant.id: d for outcome in self.outcomes for d in outcome.decisions}
         require(standing.items() <= issued.items(), "a standing decision is not the last that was issued")
 
@@ -225,7 +308,7 @@ class Incident:
         self._cut_off_since_ms = {
             name: self._cut_off_since_ms.get(name, now)
             for name, position in self.people.items()
-            if not self.rules.can_get_out(position.space, position.occupant.step_free)
+            if not outcome.standby and not self.rules.can_get_out(position.space, position.occupant.step_free)
         }
         waited_ms = {name: now - since_ms for name, since_ms in self._cut_off_since_ms.items()}
         for notice in outcome.rescues:
@@ -290,13 +373,14 @@ class Incident:
 EVENTS: Final = (
     *(Incident.fire_spreads, Incident.fire_dies_down, Incident.sensor_fails, Incident.sensor_babbles),
     *(Incident.people_follow_advice, Incident.people_stray, Incident.operator_acts, Incident.time_passes),
+    *(Incident.sensor_burns_out, Incident.panel_reports, Incident.input_swings, Incident.part_burns),
 )
 
 
 def play(dice: Random, claims: Collection[str] = CLAIMS, events: int = 20) -> Incident:
     incident = Incident(dice, claims)
     for _ in range(events):
-        dice.choice((Incident.fire_spreads, *EVENTS))(incident, dice)
+        dice.choice((Incident.fire_spreads, *EVENTS[:8], *EVENTS))(incident, dice)
     incident.finish()
     return incident
 

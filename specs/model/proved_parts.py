@@ -151,6 +151,12 @@ def latch_arithmetic(dice: Random) -> None:
     value, weight, scale = (dice.choice((1, 2, 3, 7, 0, -1, 10**6, 10**18 + 1)) for _ in range(3))
     exact = min(ceil(Fraction(value * weight, scale)), 10**6) if min(value, weight, scale) > 0 else 0
     same(f"the risk of {value} * {weight} / {scale}", latch.fused_risk(value, weight, scale), exact)
+    if min(weight, scale) > 0:
+        limit = latch.highest_under(5, weight, scale)
+        either_side = [latch.fused_risk(value, weight, scale) >= 5 for value in (limit, limit + 1)]
+        same(f"the risks on either side of {limit}, at {weight} / {scale}", either_side, [False, True])
+    else:
+        same(f"the limit at {weight} / {scale}", latch.highest_under(5, weight, scale), 0)
     terms = [dice.choice((0, 1, -1, 500, 1_000)) for _ in range(2)]
     same(f"the score of {terms}", latch.risk_score(*terms), sorted((0, sum(terms), 1_000))[1])
     held = latch.Latch(dice.randint(0, 2), rarely(dice, 2), dice.randint(-1, 2))

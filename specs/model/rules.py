@@ -1,9 +1,9 @@
 """What a safe route is, by name and straight from the building. It shares no logic with the core."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 
-from safecore import OUTDOORS, Building, Link, Plan, Sign
+from safecore import OUTDOORS, Building, Link, Plan, Position, Sign, State
 from specs.model.counterexample import require, same
 
 
@@ -19,7 +19,6 @@ class Rules:
         self.excluded = self.lifts | {
             name for name, pair in described.items() if any(s.excluded for s in pair)
         }
-        self.refuges = {name for name, pair in described.items() if any(s.refuge for s in pair)}
         self.unsafe = self.excluded | {name for name, s in self.spaces.items() if s.whole in self.hazards}
 
     def moves(self, here: str, step_free: bool) -> Iterator[tuple[str, str]]:
@@ -60,6 +59,14 @@ class Rules:
             walk.append(moves[link])
         return tuple(space for space in walk if space not in self.unsafe)
 
+    def check_advice(self, state: State, people: Mapping[str, Position]) -> None:
+        """Everyone indoors has a plan of their own, which keeps the rules."""
+        standing = state.standing()
+        same("those with a standing decision", standing.keys(), people.keys())
+        for name, decision in standing.items():
+            same(f"whom {name}'s plan is for", decision.plan.occupant, people[name].occupant)
+            self.check_plan(decision.plan, people[name].space)
+
     def check_plan(self, plan: Plan, now_in: str) -> None:
         """The plan is safe, applies where its occupant is now, and is a route if there is any."""
         who, step_free = f"{plan.occupant.id} in {now_in!r}", plan.occupant.step_free
@@ -75,19 +82,21 @@ class Rules:
         within_reach = set(self.reachable(now_in, step_free)) - self.unsafe
         if plan.cut_off is None:
             require(plan.route[-1:] == (OUTDOORS,), f"the route of {who} does not end outdoors")
-            self._check_choice(plan, who)
             return
         require(OUTDOORS not in within_reach, f"{who} is told that there is no route, but there is one")
         require(now_in in plan.cut_off.spaces, f"{who} is not among the cut-off spaces")
-        if within_reach:
-            refuges = within_reach & self.refuges or within_reach
+        if plan.released:
             require(
-                plan.refuge in refuges, f"{who} is given the refuge {plan.refuge!r}, not one of {refuges}"
+                plan.refuge in within_reach,
+                f"{who} is given the refuge {plan.refuge!r}, which is out of reach",
             )
 
     @staticmethod
-    def _check_choice(plan: Plan, who: str) -> None:
-        if plan.fault is None:
+    def check_choice(plan: Plan) -> None:
+        """What only sound guidance does: the route is the first candidate, and a refuge means shelter."""
+        who = plan.occupant.id
+        same(f"whether {who} is told to wait", plan.shelter, plan.refuge is not None)
+        if plan.fault is None and plan.cut_off is None:
             scores = [(Fraction(c.score.risk, c.score.divisor), c.score.cost) for c in plan.candidates]
             same(f"the TWO_TIER order for {who}", scores, sorted(scores))
             same(f"the links for {who}", plan.links, plan.candidates[0].links)

@@ -8,18 +8,22 @@ import pytest
 import safecore.cycle
 import specs
 from buildings import building_from_document
-from safecore import Conditions
+from safecore import Conditions, Detection
 from safecore.routing.search import Search
-from specs.checks import bounded, branches, mutation
+from specs.checks import bounded, branches, mutation, sabotage
 from specs.model import incident, planning
 from specs.model.counterexample import Violation, show
 from specs.model.generate import any_building
 from specs.results import Mutant
 
 
-def played(prop, *claims):
-    for seed in range(100):
+def played(prop, *claims, count=100):
+    for seed in range(count):
         prop(Random(seed), *claims)
+
+
+def unblock_at_once(doubts, reading, *_):
+    doubts.steady_ms[reading.sensor.id] = reading.time_ms
 
 
 def with_outcomes(change):
@@ -47,13 +51,36 @@ def test_core_that_withholds_something_breaks_the_claim(claim, changes):
 
 
 def test_core_that_does_not_replan_is_caught():
-    with patch("safecore.guidance.triggers.Triggers.affect", return_value=False), pytest.raises(Violation):
-        played(incident.play, ["standing_routes"])
+    with patch("safecore.guidance.triggers.Triggers.affect", return_value=False):
+        played(incident.play, ["standing_routes", "signs"], count=10)
+        with pytest.raises(Violation, match="the faults"):
+            played(incident.play, ["no_fallback"])
+        with patch("safecore.release.Inspector.accepts", return_value=True), pytest.raises(Violation):
+            played(incident.play, ["standing_routes"])
 
 
-def test_core_that_depends_on_the_order_of_readings_is_caught():
-    with patch("safecore.hazards.fusion._worst_first", lambda reading: 0), pytest.raises(Violation):
-        played(incident.play, ["input_order"])
+@pytest.mark.parametrize(
+    ("claim", "target", "wrong"),
+    [
+        ("input_order", "hazards.sensing.turn_of", lambda event: event.time_ms),
+        ("conditions", "hazards.doubts.Doubts._notice_ruin", lambda *_: None),
+        ("conditions", "hazards.doubts.COLLAPSE_MS", -1),
+        ("conditions", "hazards.health.SensorHealth.declare", lambda *_: None),
+        ("conditions", "hazards.health.silence_ms", lambda sensor, policy: policy.silence_ms),
+        ("conditions", "hazards.detection.Detection", lambda reading, *_: Detection(reading, 1)),
+        ("early_opening", "cycle.confirm", lambda ledger, *_: ledger),
+        ("steady_advice", "hazards.doubts.Doubts._notice_chatter", unblock_at_once),
+        ("least_exposure", "guidance.guide.exposure_by_part", lambda *_: {}),
+    ],
+)
+def test_each_kind_of_fault_is_caught(claim, target, wrong):
+    with patch(f"safecore.{target}", wrong), pytest.raises(Violation):
+        played(incident.play, [claim], count=400)
+
+
+def test_sabotage_finds_a_release_that_checks_nothing():
+    with patch("safecore.release.links_behind", return_value=0), pytest.raises(Violation, match="planted in"):
+        sabotage.check_every_untrusted_module()
 
 
 def test_advice_that_never_gets_anyone_out_is_caught():
@@ -76,7 +103,7 @@ def test_search_that_misses_a_cheap_route_is_caught():
 def test_crosshair_finds_a_core_that_hides_hazards_from_the_gate():
     from safecore.hazards.exclusion import world_of
 
-    blind = patch("safecore.guidance.zone.world_of", lambda graph, conditions: world_of(graph, Conditions()))
+    blind = patch("safecore.cycle.checked_world", lambda graph, *_: world_of(graph, Conditions()))
     with blind, pytest.raises(Violation) as caught:
         bounded.check_tiny_buildings()
     assert "fire_alarm,1" in caught.value.shown
@@ -146,6 +173,6 @@ def test_unlisted_survivor_and_stale_listing_are_failures():
 
 
 def test_listed_survivors_are_still_mutants_of_the_code():
+    targets = mutation.targets()
     for file, reasons in mutation.SURVIVORS.items():
-        changes = {m.change for m in mutation.mutations((specs.source.ROOT / file).read_text())}
-        assert reasons.keys() <= changes
+        assert reasons.keys() <= {mutant.change for mutant in targets[file]}

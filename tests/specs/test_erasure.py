@@ -1,5 +1,6 @@
 import pytest
 
+from specs.prover import nagini
 from specs.prover.erasure import twin_faults
 from specs.prover.nagini import judge_planted, judge_theorem
 from specs.prover.planted import BUGS
@@ -51,6 +52,17 @@ def test_shipped_code_that_drifts_from_its_twin_fails_the_theorem(source, edit):
 def test_twin_that_could_prove_a_falsehood_is_refused(source, edit, old, new, fault):
     edit(TWIN, old, new)
     assert fault in "\n".join(twin_faults(source, "latch"))
+
+
+def test_theorem_fails_with_the_twin_that_it_imports(monkeypatch):
+    def answers(python, root, files):
+        yield {}
+        for path, _ in files:
+            yield {"verdict": "rejected" if path.endswith("hold.py") else "verified", "log": "in hold.py"}
+
+    monkeypatch.setattr(nagini, "_answers", answers)
+    ((_, finding),) = nagini.run_nagini(None, ROOT, ["promise.advice_obeys_the_building"], {})
+    assert "not verified: in hold.py" in finding.failure
 
 
 @pytest.mark.parametrize("verdict", ["rejected", "error"])

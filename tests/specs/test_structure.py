@@ -45,6 +45,19 @@ def test_route_made_outside_the_gate_is_found(source, code):
     assert structure.check_only_the_gate_releases(source).failure.startswith("safecore/extra.py:1")
 
 
+def test_code_that_a_cycle_comes_to_rely_on_is_counted(source, edit):
+    helper = "def helper():\n" + "    print()\n" * 500
+    (source / "safecore/extra.py").write_text(helper)
+    assert structure.check_few_lines_are_trusted(source).failure is None
+    edit("safecore/release.py", "    site = briefing.site\n", "    site = helper()\n")
+    edit(
+        "safecore/release.py",
+        "from safecore.model.errors",
+        "from safecore.extra import helper\nfrom safecore.model.errors",
+    )
+    assert "trusted and unproved" in structure.check_few_lines_are_trusted(source).failure
+
+
 def test_unproved_module_among_the_proved_is_found(source):
     (source / "safecore/proved/extra.py").write_text("x = 1")
     assert "extra.py must be both" in structure.check_twins_are_the_shipped_code(source).failure
