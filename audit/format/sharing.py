@@ -41,12 +41,13 @@ class SharedRows:
     def forget(self) -> None:
         self._known, self._texts = {}, {}
 
+    def trim(self) -> None:
+        """Keep the memory bounded. A replay forgets only where the record says that the writer did."""
+        if len(self._known) + len(self._texts) > _MOST_REMEMBERED:
+            self.forget()
+
     def begin(self, cycle: int) -> bool:
         """Turn to a new cycle, and tell whether it starts with nothing remembered."""
-        if len(self._known) > _MOST_REMEMBERED:
-            self.forget()
-        if len(self._texts) > _MOST_REMEMBERED:
-            self._texts = {}
         self._base = cycle * CYCLE_SPAN
         self.rows = {"sc_tails": [], "sc_lists": [], "sc_candidates": [], "sc_texts": []}
         return not self._known

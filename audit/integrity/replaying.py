@@ -100,14 +100,16 @@ class _Replayer:
             if entry.cycle != self.next_cycle:
                 raise DamagedRecordError("it is missing")
             yield entry
+            # Afterwards, since a difference says more. An edited input may well give the same decisions.
+            if entry.sealed().hash != entry.hash:
+                raise DamagedRecordError("it does not match its hash")
             self.next_cycle += 1
             self._progress("Replaying", entry.cycle, self._record.run.last_cycle)
 
     def first_unsafe_route(self) -> Difference | None:
         run = self._record.run
-        for entry in self._entries():  # Or an edit to the run's method would pass for an earlier release.
-            if entry.sealed().hash != entry.hash:
-                raise DamagedRecordError("it does not match its hash")
+        for _ in self._entries():  # Or an edit to the run's method would pass for an earlier release.
+            pass
         audit = route_audit(self._record)
         release = RELEASE_OF_METHOD.get(run.method) or run.software.split()[1]
         self.other_method = OtherMethod(run.method, release, audit.routes)

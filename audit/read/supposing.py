@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Final
 
 from audit.read.record import Record
 from buildings.names import suggest
 from safecore import MICRO, InputError, Observation, Reading, Sensor, cycle_at
 from safecore.model.quantities import QUANTITIES
-
-_OFF_THE_SCALE: Final = 10**15
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +15,7 @@ class Supposition:
 
     not_isolated: Sequence[str] = ()  # They count for all that they were recorded to read.
     working: str | None = None  # Neither isolated nor failed. Unless it read throughout, give one of:
-    alarm_s: float | None = None  # It read clear until then, and as a hazard from then on.
+    alarm_s: float | None = None  # It read clear until then, and at full scale from then on.
     like: str | None = None  # It read what this other sensor did.
 
     def sentences(self, record: Record) -> list[str]:
@@ -26,7 +23,9 @@ class Supposition:
         if self.working:
             how = ""
             if self.alarm_s is not None:
-                how = f", reading clear until {record.clock.text(self.alarm_s)} and a hazard from then on"
+                how = (
+                    f", reading clear until {record.clock.text(self.alarm_s)} and in full alarm from then on"
+                )
             elif self.like:
                 how = f", reading what {self.like} did"
             said.append(f"Suppose that {self.working} had worked{how}.")
@@ -69,7 +68,7 @@ class SupposedInputs:
             raise InputError(f"{like.id!r} measures {like.quantity}, and {working.id!r} {working.quantity}")
         elif is_timed:
             meaning, clock = QUANTITIES[working.quantity], record.clock
-            if not meaning.weights and not meaning.is_alarm:
+            if meaning.detects_at is None and not meaning.is_contact:
                 raise InputError(f"{working.id!r} measures {working.quantity}, which raises no alarm")
             if not clock.first_s <= (self._alarm_ms or 0) / 1000 <= clock.last_s:
                 span = f"{clock.text(clock.first_s)} to {clock.text(clock.last_s)}"
@@ -99,8 +98,7 @@ class SupposedInputs:
             return [replace(r, sensor=sensor, raw="") for r in observation.readings if r.sensor.id == like.id]
         meaning, now = QUANTITIES[sensor.quantity], observation.time_ms
         if self._alarm_ms is None or now < self._alarm_ms:
-            return [Reading(now, sensor, meaning.falls_from or 0)]
+            return [Reading(now, sensor, 0)]
         if self.due_ms is not None:
             now, self.due_ms = self._alarm_ms, None
-        worst = MICRO if meaning.is_contact else 0 if meaning.falls_from else _OFF_THE_SCALE
-        return [Reading(now, sensor, worst)]
+        return [Reading(now, sensor, MICRO if meaning.is_contact else meaning.full_scale)]

@@ -102,6 +102,7 @@ class Journal:
         rows = self._sensors.rows(state.site, observation, gateway_ms, position_gateway_ms)
         self._instructions = self.instructor.cycle(outcome, state.conditions)
         rows |= self._encoder.rows(self._cycle + 1, outcome, state.conditions, self._instructions)
+        self._encoder.shared.trim()
         self._add_to_digest(rows, outcome)
         rows["sc_notes"] = [note.row() for note in notes]
         self.state, self._time_ms = state, observation.time_ms

@@ -50,9 +50,9 @@ class Server:
             connection.execute(statement)
 
     @contextmanager
-    def database(self):
+    def database(self, options=""):
         name = f"t{secrets.token_hex(6)}"
-        self._administer(f"CREATE DATABASE {name}")
+        self._administer(f"CREATE DATABASE {name} {options}")
         yield self.url(name)
         self._administer(f"DROP DATABASE {name} WITH (FORCE)")
 

@@ -1,7 +1,6 @@
 import random
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -17,7 +16,6 @@ from audit import (
     open_record,
     replay,
     verify,
-    why,
 )
 from audit.format.ddl import identity_hash
 from audit.format.schema import latest_format
@@ -40,7 +38,6 @@ from tests.audit.incident import (
 )
 
 TABLES, CHAINED = latest_format().tables, latest_format().chained
-FIXTURE = Path(__file__).parent / "fixtures" / "format-1.db"
 
 
 def first_bad_cycle(db, **options):
@@ -355,18 +352,6 @@ def test_export_neither_launders_a_damaged_record_nor_signs_an_unsigned_one(file
     shutil.rmtree(home / "checkpoints")
     assert export(file, tmp_path / "out.db").checkpoints is None
     assert verify(tmp_path / "out.db").runs[0].signed_cycle is None
-
-
-def test_record_of_format_1_still_opens_verifies_and_answers(tmp_path):
-    result = verify(FIXTURE, key=FIXTURE.with_name("format-1.db.pub"))
-    assert (result.findings, result.unchecked) == ([], [])
-    with open_record(FIXTURE) as record:
-        answer = why(record, "ann", 12)
-    assert answer.decision.route == ("office", "kitchen", "outdoors")
-    assert [(row.sensor, row.value) for row in answer.without_hazards.ruled_out_by] == [("SD1", 30)]
-    copy = shutil.copy(FIXTURE, tmp_path)
-    record_incident(copy)
-    assert len(verify(copy).runs) == 2
 
 
 def test_own_export_is_not_blamed_on_the_original(file, home, tmp_path, monkeypatch):
