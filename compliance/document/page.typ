@@ -24,22 +24,23 @@
 #show heading.where(level: 2): it => block(above: 1.4em, below: 0.8em, sticky: true, text(size: 10pt, it.body))
 // A word is broken only if it is wider than the room that it has.
 #let long-word = regex("[^\\s/-]{13,}")
-#let fitted(words) = if words.contains(long-word) {
-  layout(room => {
-    show long-word: it => context if measure(it).width <= room.width { it } else {
-      it.text.clusters().chunks(4).map(chunk => box(chunk.join())).join()
-    }
-    words
-  })
-} else { words }
+#let breakable(body) = layout(room => {
+  show long-word: it => context if measure(it).width <= room.width { it } else {
+    it.text.clusters().chunks(4).map(chunk => box(chunk.join())).join()
+  }
+  body
+})
+#let fitted(words) = if words.contains(long-word) { breakable(words) } else { words }
 
 #let small(body) = text(size: 0.87em, fill: grey, body)
-#let linked-text(words, target) = if target == "" { fitted(words) } else {
-  link(if target.starts-with("#") { label(target.slice(1)) } else { target }, text(fill: rgb("#14509e"), fitted(words)))
+#let linked-text(words, target) = if target == "" { words } else {
+  link(if target.starts-with("#") { label(target.slice(1)) } else { target }, text(fill: rgb("#14509e"), words))
 }
 #let cell(value) = if type(value) == str { fitted(value) } else if "pairs" in value {
-  if value.anchor != "" [#metadata(none)#label(value.anchor)]
-  value.pairs.map(((words, target)) => linked-text(words, target)).join(" ")
+  breakable({
+    if value.anchor != "" [#metadata(none)#label(value.anchor)]
+    value.pairs.map(((words, target)) => linked-text(words, target)).join(" ")
+  })
 } else {
   text(fill: tones.at(value.status), weight: "bold", symbols.at(value.status) + "\u{a0}" + value.text)
 }
