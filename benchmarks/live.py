@@ -3,6 +3,7 @@
 Name any of `latency`, `throughput`, `screening`, `restart` and `week` to run only those.
 """
 
+import gc
 import json
 import math
 import os
@@ -264,10 +265,12 @@ def restart():
             service.close("it was told to stop")
             renamed = replace(settings, building=replace(building, name="Renamed"))
             for name, changed in (("resumed", settings), ("handed over", renamed)):
+                gc.disable()  # As the command does.
                 began = time.process_time()
                 service = Service(changed, len)
                 taken_s = time.process_time() - began
                 service.close("it was told to stop")
+                gc.enable()
                 size = f"{len(building.spaces):,} spaces, {people:,} people"
                 show(f"  {size}, {name}", f"{taken_s:.2f} s", taken_s <= 5 and not service.state.standby)
 

@@ -54,11 +54,12 @@ def at_path(payload: Any, path: str) -> Any:
         if isinstance(payload, str):  # Some gateways put JSON within a string.
             with suppress(InputError):
                 payload = json_in(payload)
-        if isinstance(payload, list):
-            payload = {str(index): part for index, part in enumerate(payload)}
-        if not isinstance(payload, dict) or step not in payload:
+        if isinstance(payload, dict) and step in payload:
+            payload = payload[step]
+        elif isinstance(payload, list) and step.isdecimal() and int(step[:9]) < len(payload):
+            payload = payload[int(step[:9])]
+        else:
             return ABSENT
-        payload = payload[step]
     return payload
 
 

@@ -43,7 +43,7 @@ def guess_value(
 ) -> list[Reading]:
     """Each thing that may have been meant, as a late reading, which can only raise; and then a fault."""
     guesses: dict[int | None, Reading] = {}
-    texts = [text for value in values for text in _spellings(value)]
+    texts = list(dict.fromkeys(text for value in values for text in _spellings(value)))
     # A measurement that says `true` or `on` is most likely an alarm that is mapped wrongly.
     says_on = sensor.quantity not in CONTACTS and any(
         text.isalpha() and YES_NO.get(text.lower()) for text in texts

@@ -23,6 +23,7 @@ def tune_interpreter() -> None:
     """A full collection takes longer than a hazard may wait, and a cycle leaves almost nothing to collect."""
     gc.collect()
     gc.freeze()
+    gc.enable()
     gc.set_threshold(100_000, 20, 100)
     sys.setswitchinterval(0.001)  # A cycle gives up the interpreter at each write, and must get it back soon.
 
@@ -63,6 +64,7 @@ def serve(settings: Settings, broker: Broker | None, actions: bool, watcher: Wat
             else:
                 service.stop("its output was closed")
 
+    gc.disable()  # Restoring a large run makes millions of objects, and no garbage.
     service = Service(settings, publish, tell, watcher=watcher)
     _stop_on_signals(service)
     tune_interpreter()

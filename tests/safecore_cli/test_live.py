@@ -3,6 +3,7 @@ import random
 import resource
 import sqlite3
 import time
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -140,6 +141,22 @@ def test_flood_and_endless_line_stay_within_bounded_memory(start):
     counts = dict(query(live.db, "SELECT kind, SUM(count) FROM notes WHERE kind != 'service' GROUP BY kind"))
     assert counts == {"oversized": 1, "malformed": 20_000}
     assert query(live.db, "SELECT COUNT(*) FROM readings") == [(20_003,)]
+
+
+@pytest.mark.slow
+def test_control_room_follows_the_service_and_events_have_words(start):
+    live = start("--serve", "0")
+    url = live.process.stderr.readline().decode().split()[-1]
+    live.send(smoke("hall", 0.3))
+    assert "back" in live.until("route", exit="back")["instruction"]
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    while True:
+        status = live.until("status")
+        with opener.open(f"{url.rstrip('/')}/state.json", timeout=60) as answer:
+            if json.load(answer).get("standby") is False:
+                break
+        assert status["time_s"] < 60
+    assert live.ended() == (0, "")
 
 
 def test_reader_that_leaves_ends_the_run_in_order_and_with_an_error(start):

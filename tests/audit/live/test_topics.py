@@ -1,11 +1,16 @@
 """Devices' own topics. Each gateway's shape goes through a real broker in the command's tests."""
 
+import orjson
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from audit.live.messages import instant
+from audit.live.messages import Message, instant
+from audit.live.survey import Survey
 from buildings.logs.sensor_map import read_map
+from safecore import DEFAULT_POLICY
 from safecore.sample import FIVE_ROOMS
-from tests.audit.live.staging import of_kind, query
+from tests.audit.live.staging import encoded, of_kind, query
 from tests.conftest import ROOT
 
 HALL, CO = "zigbee2mqtt/hall smoke", "homeassistant/binary_sensor/lounge_co/state"
@@ -94,3 +99,25 @@ def test_line_from_mosquitto_sub_is_the_device_s_message(live):
     live.send({"tst": "2027-01-04T16:00:00", "topic": HALL, "retain": 0, "payload": '{"smoke":true}'})
     live.send({"topic": "panel/points", "payload": zones(2)})
     assert live.hazards == {"hall", "office"}
+
+
+def test_no_payload_stops_the_service_or_is_dropped(live):
+    keys = st.sampled_from(["smoke", "temperature", "last_seen", "state", "zones", "value", "a.b", "\ud800"])
+    plain = st.none() | st.booleans() | st.floats() | st.integers() | st.text(st.characters(), max_size=4)
+    payloads = st.recursive(
+        plain,
+        lambda inner: st.lists(inner, max_size=2) | st.dictionaries(keys, inner, max_size=3),
+        max_leaves=5,
+    )
+    survey = Survey(FIVE_ROOMS, DEFAULT_POLICY, live.settings.sensor_map)
+
+    @settings(max_examples=80, suppress_health_check=list(HealthCheck))
+    @given(st.sampled_from([HALL, CO, "panel/points"]), payloads | st.binary(max_size=8))
+    def survives(topic, payload):
+        ((before,),) = query(live.db, "SELECT COUNT(*) FROM readings")
+        events = live.cycle(payload, topic=topic)
+        events += live.cycle({"topic": topic, "payload": None if isinstance(payload, bytes) else payload})
+        orjson.dumps([*events, *survey.hear(Message(encoded(payload), topic="elsewhere"))])
+        assert query(live.db, "SELECT COUNT(*) FROM readings")[0][0] > before
+
+    survives()
