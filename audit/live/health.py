@@ -6,8 +6,7 @@ from audit.stream import seconds
 
 def outage(what: str, since_ms: int, until_ms: int) -> Note:
     length = f"{seconds(round(until_ms - since_ms, -2)):,} s"
-    span = f"from {seconds(since_ms)} s to {seconds(until_ms)} s"
-    detail = f"the service {what} for {length}, {span}; what it was sent meanwhile came late or not at all"
+    detail = f"the service {what} for {length}; what it was sent meanwhile came late or not at all"
     return Note(since_ms, "outage", detail, until_ms=until_ms)
 
 

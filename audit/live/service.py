@@ -226,6 +226,8 @@ class Service:
                 self._ledger.report(fault)
             if ended := health.update(part, fault, deaf_ms, now_ms):
                 self._ledger.report(ended)
+                if not self._settings.drill:
+                    self._cycle()  # So that a crash cannot lose the note.
             self._publisher.status()
 
     def restate(self, send: Publish) -> None:

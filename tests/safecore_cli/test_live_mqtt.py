@@ -71,6 +71,7 @@ def test_broker_that_is_late_or_restarts_gets_everything_again(broker, start):
     status, errors = live.ended()
     assert status == 0
     assert "lost the broker" in errors
+    assert query(live.db, "SELECT COUNT(*) FROM notes WHERE kind = 'outage'") == [(2,)]
 
 
 @pytest.mark.slow
