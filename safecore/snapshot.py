@@ -5,7 +5,7 @@ that the record no longer has is dropped.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
@@ -94,19 +94,14 @@ def _refusing(empty: State) -> Iterator[None]:
         raise InputError(f"this is not a saved state of {empty.site.building.name!r}: {error}") from error
 
 
-def _records_in_a_state() -> Mapping[str, Any]:
-    records: dict[str, Any] = {}
+def records_in_a_state() -> list[Any]:
+    """The text knows each by its name alone, so no two may share one."""
+    records: list[Any] = []
     pending = [hint for name, hint in get_type_hints(State).items() if name in _STORED]
     for hint in pending:
         pending += get_args(hint)
-        if (
-            isinstance(hint, type)
-            and is_dataclass(hint)
-            and hint is not Graph
-            and hint not in records.values()
-        ):
-            if records.setdefault(hint.__name__, hint) is not hint:
-                raise TypeError(f"a state holds two kinds of record called {hint.__name__}")
+        if isinstance(hint, type) and is_dataclass(hint) and hint not in (Graph, *records):
+            records.append(hint)
             pending += get_type_hints(hint).values()
     return records
 
@@ -116,7 +111,7 @@ def _load(empty: State, document: Any, wanted: tuple[str, ...]) -> State:
         raise InputError(f"its format is {document['format']}, and this release reads 1 to {_FORMAT}")
     layout = FIELDS if document["format"] == 1 else document["fields"]
     names = {kind: tuple(text.split()) for kind, text in layout.items()}
-    graphs, records = empty.site.graphs, _records_in_a_state()
+    graphs, records = empty.site.graphs, {record.__name__: record for record in records_in_a_state()}
     certificates = [tuple(spaces) for spaces in document["cut_off"]]
     reshaped: list[dict[str, Any]] = []  # The fusion and then the zones, with the fields that they had.
 

@@ -177,7 +177,11 @@ REQUIREMENTS: Final = (
         "R19",
         "The order of the input, the hash seed, and saving and loading the state change nothing.",
         _in("model/graph", "compile_site") + _in("snapshot", "dump_state", "load_state"),
-        (_tested("input_order"), Check("repeatable.hash_seed", "tested", "seeded incidents")),
+        (
+            _tested("input_order"),
+            Check("repeatable.hash_seed", "tested", "seeded incidents"),
+            _examples("saved.states"),
+        ),
     ),
     Requirement(
         "R20",

@@ -265,6 +265,7 @@ def check_of_hazards() -> Finding:
             Reading(0, door, MICRO),
             Reading(1, door, 0),
             Reading(0, heat, 900 * MICRO),
+            Reading(0, replace(door, id="d2"), 0),
         ]
         with patch.object(cycle, "fuse", side_effect=RuntimeError):
             outcome = drill.step(

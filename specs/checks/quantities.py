@@ -3,6 +3,7 @@
 from typing import Final
 
 from safecore import MICRO, Sensor
+from safecore.hazards.sensing import value_at
 from safecore.model.quantities import QUANTITIES
 from specs.model.counterexample import same
 from specs.model.drill import Drill
@@ -51,4 +52,6 @@ def check_limits() -> Finding:
                     _effects(quantity, value)[index] for value in (limit + (1 if falls else -1), limit)
                 ]
                 same(f"whether {what} just short of {limit}, and at it", either_side, [False, True])
+    at_threshold = [value_at("temperature", "fire", 140_000), value_at("headcount", "fire", 140_000)]
+    same("the values at a risk of 0.14", at_threshold, [58_947_369, None])
     return Finding(f"{len(_LIMITS)} quantities, on both sides of each limit", len(_LIMITS))

@@ -51,6 +51,7 @@ def check_sensors() -> Finding:
     def the_worst_reading_of_an_instant_counts() -> None:
         for values, health in (((0, None), "faulty"), ((0, 1), "ok"), ((-1, 0), "ok")):
             drill = Drill()
+            drill.at(-5, _SMOKE)
             drill.at(0, *((_SMOKE, value) for value in values))
             fusion = drill.state.fusion
             drill.expect(

@@ -31,6 +31,7 @@ CALM: Final[dict[Quantity, tuple[int, ...]]] = {
     "co2": (400 * MICRO, 7_000 * MICRO),
     "co": (0, -50 * MICRO, 49_999_999, 50 * MICRO),
     "o2": (20_900_000, 25 * MICRO, 18_829_433),
+    "layer_height": (2_500_000,),
     "call_point": (0,),
     "blocked": (0,),
     "fire_alarm": (0,),
@@ -43,6 +44,7 @@ RAISED: Final[dict[Quantity, tuple[int, ...]]] = {
     "co2": (10_500 * MICRO, 8_000 * MICRO, 30_000 * MICRO),
     "co": (300 * MICRO, 150 * MICRO, 5_000 * MICRO),
     "o2": (17 * MICRO, 18_829_432, 0),
+    "layer_height": (MICRO,),
     "call_point": (MICRO,),
     "blocked": (MICRO, 1),
     "fire_alarm": (MICRO,),
@@ -145,6 +147,7 @@ def any_sensors(dice: Random, building: Building) -> tuple[Sensor, ...]:
         if sensors and quantity != "headcount" and rarely(dice, 3):
             places = sensors[-1].places
         shared = (dice.choice(spaces),) if rarely(dice, 6) else ()
+        height_mm = 1_500 if rarely(dice, 6) else None
         heartbeat_ms = dice.choice((10_000, 30_000)) if rarely(dice, 6) else None
-        sensors.append(Sensor(f"S{number}", quantity, places + shared, heartbeat_ms=heartbeat_ms))
+        sensors.append(Sensor(f"S{number}", quantity, places + shared, "", heartbeat_ms, height_mm))
     return tuple(sensors)

@@ -76,7 +76,7 @@ class SensorModel:
         watching: dict[str, list[Sensor]] = {}
         for name, sensor in self.sensors.items():
             if (
-                sensor.quantity not in ("blocked", "headcount", "call_point")
+                sensor.quantity not in ("blocked", "headcount", "call_point", "layer_height")
                 and self.failed.get(name) != "unheard"
             ):
                 for place in self.meanings.places(sensor):
