@@ -1,6 +1,11 @@
-"""How long the input files take to load, each in a fresh process and with its imports."""
+"""How long the input files take to load, each in a fresh process and with its imports.
+
+With `run`, a whole run on 2 million readings, against a bare copy of them into SQLite. With `month`, a run
+on 31 days at 1 Hz from four sensors, and on a tenth of that; it takes a few minutes.
+"""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -19,6 +24,21 @@ import buildings
 print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
 """
 _SENSORS = 100
+_RUN = """
+import contextlib, io, sys
+from safecore_cli.main import main
+sys.argv = ["safecore", "run", "building.json", "--sensors", {log!r}, "--map", "map.csv", "--db", {db!r}]
+with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(SystemExit):
+    main()
+import sqlite3
+assert sqlite3.connect({db!r}).execute("SELECT count(*) FROM sc_readings").fetchone() == ({readings},)
+"""
+_BARE_COPY = """
+import csv, sqlite3
+with sqlite3.connect(f"copy{time.time()}.db") as db, open("long.csv", newline="") as file:
+    db.execute("CREATE TABLE readings (time REAL, sensor TEXT, value REAL)")
+    db.executemany("INSERT INTO readings VALUES (?, ?, ?)", csv.reader(file))
+"""
 
 
 def write_building(path: Path, spaces: int) -> None:
@@ -65,6 +85,45 @@ def measure(folder: Path, code: str, repeats: int) -> tuple[float, ...]:
     return sorted(tuple(map(float, output.split())) for output in outputs)[repeats // 2]
 
 
+def write_site(folder: Path, sensors: int) -> None:
+    write_building(folder / "building.json", sensors)
+    mapped = (f"T{n},s{n},temperature,C\n" for n in range(sensors))
+    (folder / "map.csv").write_text("sensor,space,quantity,unit\n" + "".join(mapped))
+    os.environ["SAFECORE_HOME"] = str(folder)
+
+
+def whole_run(folder: Path, sensors: int = 200, seconds: int = 10_000) -> None:
+    rng = random.Random(1)
+    write_site(folder, sensors)
+    with (folder / "long.csv").open("w") as file:
+        file.write("time_s,sensor,value\n")
+        file.writelines(f"{t},T{n},{rng.gauss(21, 1):.2f}\n" for t in range(seconds) for n in range(sensors))
+    bare_s, _ = measure(folder, _BARE_COPY, 3)
+    cpu_s, peak_mb = measure(folder, _RUN.format(log="long.csv", db="run.db", readings=sensors * seconds), 1)
+    verdict = "met" if cpu_s <= 4 * bare_s and peak_mb <= 150 else "MISSED"
+    print(
+        f"run on {sensors * seconds:,} readings from {sensors} sensors: {cpu_s:.2f} CPU s, {peak_mb:.0f} MB"
+    )
+    print(f"{cpu_s / bare_s:.1f} times a bare copy's {bare_s:.2f} s; target 4 times and 150 MB: {verdict}")
+
+
+def month(folder: Path, sensors: int = 4) -> None:
+    rng, peaks = random.Random(1), []
+    write_site(folder, sensors)
+    for seconds in (31 * 8_640, 31 * 86_400):
+        with (folder / "wide.csv").open("w") as file:
+            file.write(",".join(["time_s", *(f"T{n}" for n in range(sensors))]) + "\n")
+            rows = ([t, *(rng.randrange(200, 230) / 10 for _ in range(sensors))] for t in range(seconds))
+            file.writelines(",".join(map(str, row)) + "\n" for row in rows)
+        code = _RUN.format(log="wide.csv", db=f"{seconds}.db", readings=sensors * seconds)
+        cpu_s, peak_mb = measure(folder, code, 1)
+        peaks.append(peak_mb)
+        print(
+            f"run on {seconds / 86_400:g} days at 1 Hz, {sensors} sensors: {cpu_s:.1f} CPU s, {peak_mb:.0f} MB"
+        )
+    print(f"target flat memory, within a fifth: {'met' if peaks[1] <= 1.2 * peaks[0] else 'MISSED'}")
+
+
 def main() -> None:
     people = "buildings.load_occupants('{0}.csv', buildings.load_building('{0}.{1}'))".format
     log = "buildings.load_log({!r}, buildings.load_building('small.json'), {!r})".format
@@ -88,7 +147,10 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if sys.argv[1:] in (["run"], ["month"]):
+        with tempfile.TemporaryDirectory() as scratch:
+            (whole_run if sys.argv[1] == "run" else month)(Path(scratch))
+    elif sys.argv[1:]:
         write_inputs(Path(sys.argv[1]))
     else:
         main()

@@ -45,9 +45,8 @@ class Export(LogForm):
         self._points = points
         self._naming = sorted([*points, *columns_named(table, headings.PARTS_OF_POINTS, points)])
         self.time = find_time_column(table, taken=points)
-        unit = next(iter(columns_named(table, headings.UNITS, points)), None)
-        self.labels = [*self._naming, unit]
-        fields = self._fields(unit)
+        self.labels = [*self._naming, *columns_named(table, headings.UNITS, points)[:1]]
+        fields = self._fields()
         value = columns_named(table, headings.VALUES, points)[:1]
         # With no one column of values, each row holds several measurements of one device.
         self._has_fields = not value or any(self._is_field(index) for index in fields if index != value[0])
@@ -59,10 +58,10 @@ class Export(LogForm):
         _, self.units = take_units_row(table, self.time.index, self.values, points)
         self._fields_read: dict[str, str] = {}
 
-    def _fields(self, unit: int | None) -> list[int]:
+    def _fields(self) -> list[int]:
         others = (*TIME_HEADINGS, *headings.COUNTERS, *headings.STATUSES)
         keys = enumerate(self.table.keys)
-        return [index for index, name in keys if name not in others and index not in (*self._naming, unit)]
+        return [index for index, name in keys if name not in others and index not in self.labels]
 
     def _is_field(self, index: int) -> bool:
         ending = "/" + fold(split_heading(self.table.header[index])[0])
@@ -75,7 +74,8 @@ class Export(LogForm):
         entry = self._entries[self._mapped.find(name)]
         if "_field" in self.table.header:
             self._check_one_field(entry, label[self._naming.index(self.table.header.index("_field"))])
-        unit = label[-1] or split_heading(self.table.header[column])[1] or self.units.get(column, "")
+        unit = "".join(label[len(self._naming) :])
+        unit = unit or split_heading(self.table.header[column])[1] or self.units.get(column, "")
         return Series(entry.in_unit(unit), entry.values, has_unit=bool(unit) or entry.unit_stated)
 
     def _check_one_field(self, entry: MapEntry, field: str) -> None:
@@ -87,7 +87,7 @@ class Export(LogForm):
             )
 
     def name(self, label: Label, column: int) -> str:
-        cells = [part for cell in label[:-1] for part in _parts(cell)][:_MOST_PARTS]
+        cells = [part for cell in label[: len(self._naming)] for part in _parts(cell)][:_MOST_PARTS]
         return "/".join(cells + [split_heading(self.table.header[column])[0]] * self._has_fields)
 
     def _names(self, label: Label, column: int) -> Iterator[str]:

@@ -30,7 +30,7 @@ class LogForm(ABC):
     values: list[int]
     units: dict[int, str]  # From a row of the header.
     statuses: dict[int, list[int]]  # The columns that say whether each column of values can be trusted.
-    labels: list[int | None]  # The columns that name a row's sensor.
+    labels: list[int]  # The columns that name a row's sensor.
     required: list[int]
     naming_cure = "give each its own name in the map, as FILE/COLUMN or DEVICE/COLUMN"
 

@@ -1,11 +1,11 @@
 """A run's sensor logs: every file read and checked, and their readings in order on one clock."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime, tzinfo
-from itertools import chain, combinations, pairwise
+from itertools import chain, combinations, pairwise, repeat
 from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Final, Self
@@ -109,14 +109,8 @@ class LogStream:
 
     def batches(self) -> Iterator[list[Reading]]:
         """The readings by time and then by sensor, so that the order of the files' rows leaves no trace."""
-        sensors = self.sensors
-        batches = (
-            [
-                Reading(time, sensors[n], value, raw, False, state)
-                for time, n, (_, raw, value, state), _, _ in rows
-            ]
-            for rows in self._spool.in_order(self._shifts, self._numbers)
-        )
+        rows = self._spool.in_order(self._shifts, self._numbers)
+        batches = (_readings(batch, self.sensors) for batch in rows if batch)
         return with_resets(batches, self._resets) if self._resets else batches
 
     def _placed_resets(self, files: list[LogFile], heard: list[Sensor]) -> Iterator[Reset]:
@@ -169,6 +163,17 @@ class LogStream:
                 f"this reading of {quoted(sensor.id)} conflicts with line {line}{where}, which has the same "
                 f"time; if there are two sensors, {twin.file.form.naming_cure}",
             )
+
+
+def _readings(rows: list[Row], sensors: tuple[Sensor, ...]) -> list[Reading]:
+    """A field at a time, which takes half as long as calling a frozen class for each."""
+    times, numbers, cells = (list(map(itemgetter(index), rows)) for index in range(3))
+    raws, values, states = (map(itemgetter(index), cells) for index in (1, 2, 3))
+    columns = (times, map(sensors.__getitem__, numbers), values, raws, repeat(False), states)
+    readings = list(map(object.__new__, repeat(Reading, len(rows))))
+    for field, column in zip(fields(Reading), columns, strict=True):
+        deque(map(getattr(Reading, field.name).__set__, readings, column), maxlen=0)
+    return readings
 
 
 def _listed(path: Paths) -> list[AnyPath]:

@@ -43,7 +43,6 @@ class Source:
     series: Series
     file: "LogFile"
     line: int
-    cells: Cells
     peak: int = 0  # Kept only for a gas with no unit.
 
 
@@ -98,6 +97,7 @@ class LogFile:
         self._words = shared_words(entries.values())
         self._numbers: defaultdict[int, dict[Label, int]] = defaultdict(dict)  # Of series, by column.
         self._cells: dict[tuple[str, str, Values], Cells] = {}
+        self._cells_of: dict[int, Cells] = {}
         self._unitless: set[int] = set()
         self._spare = {} if form.labels else spare_columns(form)
         self._operator = next(iter(columns_named(self.table, headings.OPERATORS)), None)
@@ -113,7 +113,8 @@ class LogFile:
             progress(f"Reading {Path(table.sheet.source).name}", table.lines[0], table.sheet.lines or 1)
             labels = list(zip(*map(table.column, form.labels), strict=True))
             times = self.times.read(labels or repeat(None))
-            self.span = [min(times + self.span), max(times + self.span)]
+            ends = (*set(times), *self.span)
+            self.span = [min(ends), max(ends)]
             for column in form.values:
                 self._read_column(column, labels, times, spool)
             for column, unit in self._spare.items():
@@ -144,7 +145,7 @@ class LogFile:
         for status in self.form.statuses[column]:
             if status not in self._phase:
                 self._flag(table, table.column(status), numbers, cells)
-        if not self._unitless.isdisjoint(numbers if self._unitless else ()):
+        if self._unitless:
             for number, (_, _, value, _) in zip(numbers, cells, strict=True):
                 self._sources[number].peak = max(self._sources[number].peak, value or 0)
         spool.add(times, numbers, cells, table.lines)
@@ -180,8 +181,8 @@ class LogFile:
         known[label] = len(self._sources) if series else _UNMAPPED
         if series:
             kind = (series.sensor.quantity, series.sensor.unit, series.values)
-            cells = self._cells.setdefault(kind, Cells(*kind, self._notation))
-            self._sources.append(Source(series, self, line, cells))
+            self._cells_of[known[label]] = self._cells.setdefault(kind, Cells(*kind, self._notation))
+            self._sources.append(Source(series, self, line))
             if series.sensor.quantity == "co2" and not series.has_unit:
                 self._unitless.add(known[label])
         return known[label]
@@ -207,10 +208,9 @@ class LogFile:
             self.unmapped.see(name, "", lines)
 
     def _convert(self, table: Table, numbers: list[int], texts: list[str]) -> list[Cell]:
-        kinds = {number: self._sources[number].cells for number in set(numbers)}
         cells: list[Cell] = []
         try:
-            cells.extend(map(getitem, map(kinds.__getitem__, numbers), texts))
+            cells.extend(map(getitem, map(self._cells_of.__getitem__, numbers), texts))
         except InputError as error:
             sensor = self._sources[numbers[len(cells)]].series.sensor
             raise table.error(table.lines[len(cells)], f"{quoted(sensor.id)}: {error}") from None

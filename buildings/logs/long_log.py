@@ -28,7 +28,8 @@ class LongLog(LogForm):
         self.time, value = find_time_column(table), columns[heading]
         if "space" in columns:
             table.check_title(columns["space"], self._places)
-        self.values, self.labels = [value], [columns.get(name) for name in OWN_LABELS]
+        self._present = [name for name in OWN_LABELS if name in columns]
+        self.values, self.labels = [value], [columns[name] for name in self._present]
         self.statuses = {value: columns_named(table, STATUSES, [value])}
         self.required = [*self.time.indexes, *(columns[name] for name in naming), value]
         if not set(range(value)) <= {*self.required, *columns.values()}:
@@ -38,7 +39,8 @@ class LongLog(LogForm):
 
     def series(self, label: Label, column: int) -> Series:
         table = self.table
-        name, space, quantity, unit = label
+        cells = dict(zip(self._present, label, strict=True))
+        name, space, quantity, unit = (cells.get(heading, "") for heading in OWN_LABELS)
         unit = unit or self._common_unit
         if self._mapped.matches(name) or (self._entries and name and not (space and quantity)):
             entry = self._entries[self._mapped.find(name, name in table.sheet.numeric)]

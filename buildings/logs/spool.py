@@ -1,6 +1,6 @@
 """Any number of readings put in order of time, in a temporary file and a fixed amount of memory."""
 
-import marshal
+import pickle
 import tempfile
 import weakref
 from bisect import bisect_left
@@ -50,12 +50,13 @@ class Spool:
         self._files += 1
 
     def _write_run(self) -> None:
-        times = self._columns[0]
-        order = sorted(range(len(times)), key=times.__getitem__)
-        for start in range(0, len(order), _BLOCK_ROWS):
-            rows = order[start : start + _BLOCK_ROWS]
-            data = marshal.dumps([list(map(column.__getitem__, rows)) for column in self._columns])
-            self._blocks.append(_Block(times[rows[0]], self._files, self._file.tell(), len(data)))
+        columns, times = self._columns, self._columns[0]
+        if times != sorted(times):
+            order = sorted(range(len(times)), key=times.__getitem__)
+            columns = tuple(list(map(column.__getitem__, order)) for column in columns)
+        for start in range(0, len(times), _BLOCK_ROWS):
+            data = pickle.dumps([column[start : start + _BLOCK_ROWS] for column in columns])
+            self._blocks.append(_Block(columns[0][start], self._files, self._file.tell(), len(data)))
             self._file.write(data)
         self._columns = ([], [], [], [])
 
@@ -73,7 +74,7 @@ class Spool:
                     del pool[:settled]
                 enough = 2 * len(pool) + _BATCH_ROWS
             self._file.seek(block.offset)
-            times, series, cells, lines = marshal.loads(self._file.read(block.size))
+            times, series, cells, lines = pickle.loads(self._file.read(block.size))
             times = map(add, times, repeat(shift)) if shift else times
             pool += zip(times, map(numbers.__getitem__, series), cells, lines, series, strict=True)
         pool.sort()

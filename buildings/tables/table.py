@@ -24,7 +24,8 @@ _SERIAL: Final = re.compile(r" ?\((?:LGR )?S/N[^()]*\)$")
 _AFTER_COMMA: Final = re.compile(r"(.+), ?([°º*]\s?[CFK]|%|ppm|(?:GMT|UTC)\b.*)")
 _DATE: Final = re.compile(r"\d+[-/.]\w+[-/.]\d+")
 _LONGEST_HEADING: Final = 500
-_BATCH_CELLS: Final = 100_000
+_BATCH_CELLS: Final = 10_000  # Few enough to stay in the processor's cache.
+_LEAST_BATCH_ROWS: Final = 100
 _FILLER_STARTS: Final = frozenset(("", " ", "\t", "\xa0", "#"))
 _ANNOTATIONS: Final = ("#group", "#datatype", "#default")  # InfluxDB's, above each of its tables.
 
@@ -120,16 +121,16 @@ class Table:
             width -= 1
         rows, first = self._rows(), self.header[0]
         for leading in rows:
-            self.lines, kept = [], []
-            for line, cells in chain([leading], islice(rows, _BATCH_CELLS // width)):
-                if len(cells) != width or (cell := cells[0]) == first or cell[:1] in _FILLER_STARTS:
-                    if self._is_filler(cells):
-                        continue
-                    cells = self._fit(line, cells, width, reach)[:held]
-                    cells += [""] * (held - len(cells))
-                kept.append(cells)
-                self.lines.append(line)
-            self._columns = {index: list(map(str.strip, map(itemgetter(index), kept))) for index in wanted}
+            kept = [
+                row
+                for row in chain([leading], islice(rows, _BATCH_CELLS // width + _LEAST_BATCH_ROWS))
+                if (
+                    len(cells := row[1]) == width and cells[0] != first and cells[0][:1] not in _FILLER_STARTS
+                )
+                or self._fit(row, width, reach, held)
+            ]
+            self.lines, grid = list(map(itemgetter(0), kept)), list(map(itemgetter(1), kept))
+            self._columns = {index: list(map(str.strip, map(itemgetter(index), grid))) for index in wanted}
             if kept:
                 yield
 
@@ -155,7 +156,11 @@ class Table:
             return True
         return len(cells) == len(self.header) and list(map(str.strip, cells)) == self.header
 
-    def _fit(self, line: int, cells: list[str], width: int, reach: int) -> list[str]:
+    def _fit(self, row: Row, width: int, reach: int, held: int) -> bool:
+        """Give an odd row the `held` cells that are wanted, and tell whether it is one of the table's."""
+        line, cells = row
+        if self._is_filler(cells):
+            return False
         if not _is_blank(cells[width:]):
             mark = self.sheet.delimiter
             cure = f"put quotes round any cell that holds {mark!r}" if mark else "name every column"
@@ -163,7 +168,9 @@ class Table:
         if len(cells) < reach and self.sheet.delimiter:
             cause = f"the row {quoted(self.sheet.delimiter.join(cells))} has {len(cells)} of {width} cells"
             raise self.error(line, f"{cause}, and nothing shows which are missing; complete it or delete it")
-        return cells
+        cells[held:] = []
+        cells += [""] * (held - len(cells))
+        return True
 
     def only(self, rows: Sequence[int]) -> "Table":
         """A table that holds just these of the rows that this one holds."""

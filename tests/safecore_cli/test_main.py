@@ -4,8 +4,11 @@ import sys
 from importlib.metadata import version
 
 import pytest
+import typer
+from typer.core import TyperGroup, TyperOption
+from typer.testing import CliRunner
 
-from safecore_cli.main import main
+from safecore_cli.main import app, main
 
 
 def test_version(safecore):
@@ -68,3 +71,24 @@ def test_want_of_memory_is_an_error_and_no_traceback(monkeypatch, capsys):
     with pytest.raises(SystemExit, match="2"):
         main()
     assert capsys.readouterr().err.startswith("error: out of memory")
+
+
+def commands_under(command, context, path=()):
+    if not isinstance(command, TyperGroup):
+        return [(path, command)]
+    named = ((name, command.get_command(context, name)) for name in command.list_commands(context))
+    return [found for name, inner in named for found in commands_under(inner, context, (*path, name))]
+
+
+def test_no_command_drops_a_repeated_option():
+    root = typer.main.get_command(app)
+    tried = set()
+    for path, command in commands_under(root, None):
+        for option in command.params:
+            if isinstance(option, TyperOption) and not option.multiple and not option.is_flag:
+                name = max(option.opts, key=len)
+                done = CliRunner().invoke(app, [*path, *[option.opts[-1], *["1"] * option.nargs] * 2])
+                assert (done.exit_code, f"{name} is given 2 times" in done.stderr) == (2, True), (path, name)
+                tried.add((*path, name))
+    assert {("run", "--map"), ("audit", "why", "--at"), ("gate", "--policy")} <= tried
+    assert "--sign or --no-sign" in CliRunner().invoke(app, ["run", "--sign", "--no-sign"]).stderr

@@ -143,3 +143,23 @@ def test_password_in_a_url_is_not_printed(safecore, annex, postgres_url):  # noq
     assert [result.returncode for result in results] == [0, 2]
     assert "Recorded in postgresql://tester@127.0.0.1" in results[0].stdout
     assert not any(PASSWORD in result.stdout + result.stderr for result in results)
+
+
+def test_every_log_is_read_and_a_panels_reset_reopens_its_space(safecore, tmp_path):
+    save_building(FIVE_ROOMS, tmp_path / "rooms.json")
+    files = {
+        "map.csv": "sensor,space,quantity,unit\nD1,hall,smoke_alarm,\nT,kitchen,temperature,C\n",
+        "panel.csv": "Date,Time,Device,Event\n14/01/2027,14:30:10,D1,Fire\n14/01/2027,14:31:00,,Reset\n",
+        "heat.csv": "time,T,U\n2027-01-14T13:30:00Z,20,600\n2027-01-14T13:31:30Z,90,20\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    logs = ("--sensors", "panel.csv", "--sensors", "heat.csv", "--map", "map.csv")
+    done = safecore("run", "rooms.json", *logs, "--timezone", "Europe/Berlin", "--json")
+    events = [json.loads(line) for line in done.stdout.splitlines()]
+    changes = [(e["time_s"], e["event"], e["space"]) for e in events if e["event"] in ("hazard", "clear")]
+    assert changes == [(10, "hazard", "hall"), (60, "clear", "hall"), (90, "hazard", "kitchen")]
+    assert "warning: heat.csv: not in the map, so not read: 'U' (up to 600)" in done.stderr
+    with open_record(tmp_path / "safecore.db") as record:
+        assert {"sensors", "sensors 2", "not read"} <= record.run.sources.keys()
+        assert record.run.zone == "Europe/Berlin"
