@@ -4,7 +4,6 @@ The one rule: an output carries a seal, which names its command and holds a hash
 may replace it for as long as the seal is whole.
 """
 
-import re
 from hashlib import sha256
 from pathlib import Path
 from typing import Final
@@ -77,16 +76,3 @@ def _is_output(data: bytes, command: str) -> bool:
         return rest.startswith(_hash(before + label + _BLANK + rest[len(_BLANK) :]))
     head = data if data.startswith(b"%PDF") else data[:700]
     return any(data.startswith(start) and title in head for start, title in _UNSEALED.get(command, ()))
-
-
-def refuse_to_overwrite(path: Path, own: bytes | None = None) -> None:
-    """Only an empty file may be replaced, or an earlier output, which begins with the pattern `own`."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file")
-    if not path.is_file() or not path.stat().st_size:
-        return
-    if own is None:
-        raise InputError(f"{path} already exists; choose another name, or delete it")
-    with path.open("rb") as file:
-        if not re.match(own, file.read(_MOST_READ), re.DOTALL):
-            raise InputError(f"{path} exists and is not an earlier result of this kind; choose another name")

@@ -101,9 +101,7 @@ def whole_run(folder: Path, sensors: int = 200, seconds: int = 10_000) -> None:
     bare_s, _ = measure(folder, _BARE_COPY, 3)
     cpu_s, peak_mb = measure(folder, _RUN.format(log="long.csv", db="run.db", readings=sensors * seconds), 1)
     verdict = "met" if cpu_s <= 4 * bare_s and peak_mb <= 150 else "MISSED"
-    print(
-        f"run on {sensors * seconds:,} readings from {sensors} sensors: {cpu_s:.2f} CPU s, {peak_mb:.0f} MB"
-    )
+    print(f"run on {sensors * seconds:,} readings, {sensors} sensors: {cpu_s:.2f} CPU s, {peak_mb:.0f} MB")
     print(f"{cpu_s / bare_s:.1f} times a bare copy's {bare_s:.2f} s; target 4 times and 150 MB: {verdict}")
 
 
@@ -118,9 +116,7 @@ def month(folder: Path, sensors: int = 4) -> None:
         code = _RUN.format(log="wide.csv", db=f"{seconds}.db", readings=sensors * seconds)
         cpu_s, peak_mb = measure(folder, code, 1)
         peaks.append(peak_mb)
-        print(
-            f"run on {seconds / 86_400:g} days at 1 Hz, {sensors} sensors: {cpu_s:.1f} CPU s, {peak_mb:.0f} MB"
-        )
+        print(f"run on {seconds / 86_400:g} days, {sensors} sensors: {cpu_s:.1f} CPU s, {peak_mb:.0f} MB")
     print(f"target flat memory, within a fifth: {'met' if peaks[1] <= 1.2 * peaks[0] else 'MISSED'}")
 
 

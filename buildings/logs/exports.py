@@ -59,9 +59,13 @@ class Export(LogForm):
         self._fields_read: dict[str, str] = {}
 
     def _fields(self) -> list[int]:
-        others = (*TIME_HEADINGS, *headings.COUNTERS, *headings.STATUSES)
+        others = {*TIME_HEADINGS, *headings.COUNTERS, *headings.STATUSES} - {"t"}
         keys = enumerate(self.table.keys)
-        return [index for index, name in keys if name not in others and index not in self.labels]
+        return [
+            index
+            for index, name in keys
+            if name not in others and index not in (*self.labels, *self.time.indexes)
+        ]
 
     def _is_field(self, index: int) -> bool:
         ending = "/" + fold(split_heading(self.table.header[index])[0])

@@ -20,7 +20,7 @@ from buildings.logs.long_log import LongLog
 from buildings.logs.panel import Reset, panel_events, shared_words
 from buildings.logs.sensor_map import MapEntry
 from buildings.logs.spool import Spool
-from buildings.logs.states import State, Values, usual_state
+from buildings.logs.states import State, Values, could_be_alarm, event_of
 from buildings.logs.units import CONTACTS
 from buildings.logs.unmapped import Unmapped, spare_columns
 from buildings.logs.wide_log import WideLog, mapped_columns
@@ -133,7 +133,7 @@ class LogFile:
             numbers = [self._number((), column, table.lines[0])] * len(times)
         else:
             for phase in self._phase:
-                texts = list(map(_event, texts, table.column(phase)))
+                texts = list(map(event_of, texts, table.column(phase)))
             events = panel_events(texts, self._words)
             numbers = list(map(self._numbers[column].get, labels, repeat(_UNMAPPED)))
             if events or _UNMAPPED in numbers:
@@ -200,9 +200,10 @@ class LogFile:
     def _stray(self, label: Label, column: int, lines: dict[str, int]) -> None:
         name = self.form.name(label, column)
         for text, line in lines.items():
-            if text[:1].isalpha() and (self._words.get(text) or usual_state(text)) == "alarm":
-                cure = "add it to the map" if name else "name its point, or map the word as 'ignore'"
-                cause = f"{quoted(name)} is in alarm ({quoted(text)}) and is not in the sensor map"
+            if text[:1].isalpha() and could_be_alarm(text, self._words):
+                cure = f"add it, or put {quoted(f'{text[:40]}=ignore')} in the map's 'values' column"
+                point = quoted(name) if name else "a point with no name"
+                cause = f"{point} is in alarm ({quoted(text)}) and is not in the sensor map"
                 raise self.table.error(line, f"{cause}; {cure}")
         if name:
             self.unmapped.see(name, "", lines)
@@ -222,12 +223,3 @@ class LogFile:
             if state is not None:
                 is_contact = self._sources[numbers[row]].series.sensor.quantity in CONTACTS
                 cells[row] = flagged(cells[row], statuses[row], state, is_contact)
-
-
-def _event(kind: str, phase: str) -> str:
-    """`Fire` and `Restored` make `Fire Restored`. A kind that says nothing leaves it to the phase."""
-    both = f"{kind} {phase}".strip()
-    if usual_state(both):
-        return both
-    known = [text for text in (kind, phase) if usual_state(text)]
-    return known[0] if known else kind or phase

@@ -24,7 +24,8 @@ class LongLog(LogForm):
 
         naming = ("sensor",) if entries and "sensor" in table.keys else ("space", "quantity")
         heading = next((name for name in VALUES if name in table.keys), "value")
-        columns = table.find_columns((*naming, heading), [name for name in OWN_LABELS if name not in naming])
+        optional = [name for name in OWN_LABELS if name not in naming]
+        columns = table.find_columns((*naming, heading), optional, known=STATUSES)
         self.time, value = find_time_column(table), columns[heading]
         if "space" in columns:
             table.check_title(columns["space"], self._places)

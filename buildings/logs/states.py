@@ -48,6 +48,7 @@ _ENDED: Final = (
     "inactive",
 )
 _BEGUN: Final = ("on", "1", "true", "active", "activated", "raised", "detected", "alarm", "new")
+_OF_ANYTHING: Final = ("fault", "trouble", "missing", "removed", "disabled", "isolated")  # `Loop fault`.
 
 # BACnetLifeSafetyState. A point under test does not guard its place, but its alarm may be real.
 _NAMED: Final = {
@@ -69,10 +70,31 @@ def usual_state(text: str) -> State | None:
     if state := WORDS.get(key(text).strip("{}")):
         return state
     subject, _, last = fold(text).rpartition(" ")
-    state = WORDS.get(key(subject).rstrip(":,"))
+    subject = subject.rstrip(":,")
+    if last in _OF_ANYTHING and subject != "no":
+        return WORDS[last]
+    state = WORDS.get(key(subject)) or (
+        WORDS[word] if (word := subject.rpartition(" ")[2]) in _OF_ANYTHING else None
+    )
     if state in ("reset", "ignore") and last in _ENDED:
         return "ignore"
     return "normal" if state and last in _ENDED else state if last in _BEGUN else None
+
+
+def event_of(kind: str, phase: str) -> str:
+    """One text for a kind of event and its phase, as `Fire` and `Restored`. Either may say it all."""
+    both = f"{kind} {phase}".strip()
+    if usual_state(both) or not phase:
+        return both
+    if usual_state(kind):
+        return kind
+    # That some unknown thing is active does not make it an alarm.
+    return kind if kind and fold(phase) in _BEGUN and fold(phase) != "alarm" else phase
+
+
+def could_be_alarm(text: str, values: "Values") -> bool:
+    state = values.get(text) or usual_state(text)
+    return state == "alarm" or (state is None and re.search(r"\b(fire|alarm)\b", fold(text)) is not None)
 
 
 def _spelling(text: str) -> str:

@@ -24,7 +24,9 @@ def spare_columns(form: LogForm) -> dict[int, str]:
     spare = {}
     for index, name in enumerate(table.keys):
         is_bookkeeping = (
-            name in headings.COUNTERS or name in TIME_HEADINGS or name.endswith(headings.STATUSES)
+            name in headings.COUNTERS
+            or (name in TIME_HEADINGS and name != "t")
+            or name.endswith(headings.STATUSES)
         )
         if index not in used and not is_bookkeeping:
             stated = form.units.get(index, "")

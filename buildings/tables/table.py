@@ -85,14 +85,18 @@ class Table:
         except InputError as error:
             raise self.error(line, f"{subject}{error}") from None
 
-    def find_columns(self, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, int]:
+    def find_columns(
+        self, required: Sequence[str], optional: Sequence[str] = (), known: Collection[str] = ()
+    ) -> dict[str, int]:
         """The index of each named column. Others are ignored, unless they look like one misspelt."""
         wanted = {key(name): name for name in (*required, *optional)}
         found: dict[str, int] = {}
         for index, name in enumerate(self.keys):
             if name in wanted and found.setdefault(wanted[name], index) != index:
                 raise self.error(self.header_line, f"two columns are named {wanted[name]!r}; keep one")
-        others = {name: self.header[index] for index, name in enumerate(self.keys) if name not in wanted}
+        others = {
+            name: self.header[index] for index, name in enumerate(self.keys) if name not in (*wanted, *known)
+        }
         for name in (name for name in wanted.values() if name not in found):
             like = next((other for other in others if other.startswith(key(name)) and len(name) > 2), None)
             like = like or (closest(key(name), others, 0.75) if others else None)

@@ -23,6 +23,7 @@ def test_examples_load(tmp_path):
     assert len(buildings.load_occupants(files["people.csv"], annex)) == 4
     assert len(buildings.load_log(files["long.csv"], annex).readings) == 3
     assert len(buildings.load_log(files["wide.csv"], annex, files["map.csv"]).readings) == 6
+    assert len(buildings.load_log(files["panel.csv"], annex, files["map.csv"]).actions) == 1
 
 
 def test_no_key_unit_or_limit_is_left_out():
@@ -33,4 +34,6 @@ def test_no_key_unit_or_limit_is_left_out():
     stated = PAGE.split("## Limits")[1]
     for name, limit in vars(limits).items():
         if name.isupper() and name != "MEGABYTE":
-            assert (f" {limit // limits.MEGABYTE} MB" if name.endswith("BYTES") else f" {limit:,} ") in stated
+            assert (
+                f" {limit // limits.MEGABYTE:,} MB" if name.endswith("BYTES") else f" {limit:,} "
+            ) in stated

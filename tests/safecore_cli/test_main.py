@@ -16,8 +16,10 @@ def test_version(safecore):
 
 
 def test_help_loads_none_of_the_work():
-    script = "import sys, safecore_cli.main; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    script = (
+        "import sys, safecore_cli.main as m; m.app(['--help'], standalone_mode=False); print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split())
     assert not loaded & {"safecore", "buildings", "audit", "sim", "specs", "compliance", "numpy", "pydantic"}
 
 

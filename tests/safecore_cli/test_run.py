@@ -9,6 +9,7 @@ import pytest
 
 from audit import open_record, verify
 from buildings import save_building
+from safecore.sample import FIVE_ROOMS
 from tests.audit.incident import BUILDING, sql
 from tests.audit.postgres import PASSWORD, postgres_server, postgres_url  # noqa: F401
 
