@@ -7,7 +7,7 @@ leave: "Leave by {exit}."
 leave_by_way: "Leave by {way} to {exit}."
 get_out: "Get out of {here} now, into {place}."
 do_not_use: "Do not use {places}."
-hurry: "Do not delay: smoke may reach {places}."
+hurry: "Do not delay."  # Smoke is expected on the route.
 standby: "No alarm. In a fire: {instruction}"
 
 # No route.
@@ -38,6 +38,8 @@ floor: "floor {number}"  # Where the building gives the floor no name.
 stair_up: "{stair} upwards"
 stair_as_far_as: "{stair} as far as {floor}"
 exit_from: "the exit from {place}"
+stair_from: "the stair from {place}"  # One that is open to the space, with no landings of its own.
+ramp_from: "the ramp from {place}"
 door_between: "the door between {place} and {other}"
 
 # Places with no name.

@@ -1,11 +1,15 @@
 """What a building's spaces, stairs and exits are called in a sentence."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from functools import cache
+from typing import Final
 
 from buildings.instructions.words import Words
 from buildings.names import fold
 from safecore import OUTDOORS, Building, Link, Space
+
+_FLOOR_PART: Final = re.compile(r"( [-–/] |, | \()[^,(]*$| [0-9]+$")
 
 
 class Places:
@@ -15,33 +19,57 @@ class Places:
         self._words = words
         self._floor_names = dict(building.floor_names)
         self.links = {link.id: link for link in building.links}
-        self.spaces = spaces_and_wholes(building)
-        self.stair_of = stairs_of(building)
+        self.spaces = _spaces_and_wholes(building)
+        self.stair_of = _stairs_of(building)
         wholes = {space.whole for space in building.spaces}
         self._namesakes = Counter((fold(self._given(whole)), self.spaces[whole].floor) for whole in wholes)
-        self._stair_namesakes = Counter(fold(self._given(stair)) for stair in set(self.stair_of.values()))
+        self._landings: defaultdict[str, list[Space]] = defaultdict(list)
+        for landing, stair in self.stair_of.items():
+            self._landings[stair].append(self.spaces[landing])
+        self._stair_names = {
+            stair: _shared_name([self._given(landing.whole) for landing in landings])
+            for stair, landings in self._landings.items()
+        }
+        self._stair_namesakes = Counter(map(fold, self._stair_names.values()))
         exits = [link for link in building.links if link.is_exit]
         self._exit_namesakes = Counter(fold(link.name) for link in exits)
         self._exit_counts = Counter(self.spaces[indoor_end(link)].whole for link in exits)
-        self.place = cache(self._place)
+        self.place, self.stair = cache(self._place), cache(self._stair)
 
     def _place(self, place: str, seen_from: int) -> str:
         """A space or a link, as it is named to someone on the floor `seen_from`."""
         if link := self.links.get(place):
             return self._link(link, seen_from)
         space = self.spaces[place]
-        name = self.stair(space.whole) if space.whole in self.stair_of else self._space(space)
+        stair = self.stair_of.get(space.whole)
+        name = self.stair(stair, space.floor) if stair else self._space(space)
         if space.floor == seen_from:
             return name
         return self._words.say("on_floor", place=name, floor=self.floor(space.floor))
 
-    def stair(self, landing: str) -> str:
-        """The whole stair that a landing is on."""
-        stair = self.stair_of[landing]
-        name = self._given(stair)
-        if not name or self._stair_namesakes[fold(name)] > 1:
-            return self._space(self.spaces[landing])
-        return self._named(name)
+    def _stair(self, stair: str, floor: int) -> str:
+        """A whole stair, as it is named to someone on a floor."""
+        if link := self.links.get(stair):
+            ends = (self.spaces[link.source], self.spaces[link.target])
+            near = min(ends, key=lambda end: abs(end.floor - floor))
+            key = "ramp_from" if link.kind == "ramp" else "stair_from"
+            return self._words.say(key, place=self.place(near.whole, near.floor))
+        name = self._stair_names[stair]
+        if name and self._stair_namesakes[fold(name)] == 1:
+            return self._named(name)
+        return self._space(min(self._landings[stair], key=lambda landing: abs(landing.floor - floor)))
+
+    def stair_at(self, place: str) -> str | None:
+        """The stair of a landing or a flight. A flight or ramp with no landing is a stair by itself."""
+        link = self.links.get(place)
+        if link is None:
+            return self.stair_of.get(place)
+        if link.is_exit:
+            return None
+        here, there = self.spaces[link.source], self.spaces[link.target]
+        if link.kind != "stair" and (here.floor == there.floor or link.kind == "lift"):
+            return None
+        return self.stair_of.get(here.whole) or self.stair_of.get(there.whole) or link.id
 
     def floor(self, number: int) -> str:
         name = _one_line(self._floor_names.get(number, ""))
@@ -58,18 +86,22 @@ class Places:
         return self._named(name)
 
     def _link(self, link: Link, seen_from: int) -> str:
+        if stair := self.stair_at(link.id):
+            return self.stair(stair, seen_from)
         if not link.is_exit:
             here, there = self.spaces[link.source].whole, self.spaces[link.target].whole
-            if here == there or (link.kind == "stair" and here in self.stair_of):
+            if here == there:
                 return self.place(here, seen_from)
             ends = {"place": self.place(here, seen_from), "other": self.place(there, seen_from)}
             return self._words.say("door_between", **ends)
-        if link.name.strip() and self._exit_namesakes[fold(link.name)] == 1:
+        # A modelling tool's `Family:Type:Number` means nothing to an occupant.
+        if link.name.strip() and ":" not in link.name and self._exit_namesakes[fold(link.name)] == 1:
             return self._named(_one_line(link.name))
         inside = self.spaces[indoor_end(link)]
-        if self._given(inside.whole) and self._exit_counts[inside.whole] == 1:
-            return self._words.say("exit_from", place=self.place(inside.whole, inside.floor))
-        return self._unnamed("exit", link.id)
+        if not self._given(inside.whole):
+            return self._unnamed("exit", link.id)
+        name = self._words.say("exit_from", place=self.place(inside.whole, inside.floor))
+        return name if self._exit_counts[inside.whole] == 1 else f"{name} ({_one_line(link.id)})"
 
     def _given(self, whole: str) -> str:
         return _one_line(self.spaces[whole].name)
@@ -86,9 +118,9 @@ class Places:
         return _one_line(place if says_its_kind else self._words.say(kind, id=place))
 
 
-def stairs_of(building: Building) -> dict[str, str]:
+def _stairs_of(building: Building) -> dict[str, str]:
     """The stair that each landing is on. A stair is all that flights join, and has the id of its lowest."""
-    spaces = spaces_and_wholes(building)
+    spaces = _spaces_and_wholes(building)
     landings = sorted(
         {space.whole for space in building.spaces if space.kind == "stair"},
         key=lambda whole: (spaces[whole].floor, whole),
@@ -111,13 +143,20 @@ def stairs_of(building: Building) -> dict[str, str]:
     return stair_of
 
 
-def spaces_and_wholes(building: Building) -> dict[str, Space]:
+def _spaces_and_wholes(building: Building) -> dict[str, Space]:
     """A whole that is not listed is described by its first part."""
     return {space.whole: space for space in reversed(building.spaces)} | {s.id: s for s in building.spaces}
 
 
 def indoor_end(link: Link) -> str:
     return link.target if link.source == OUTDOORS else link.source
+
+
+def _shared_name(landing_names: list[str]) -> str:
+    """What a stair's landings are all called, but for a last part that tells the floor; else nothing."""
+    names = set(landing_names) - {""}
+    stems = names if len(names) == 1 else {_FLOOR_PART.sub("", name) for name in names}
+    return stems.pop() if len(stems) == 1 else ""
 
 
 def _one_line(name: str) -> str:

@@ -21,9 +21,9 @@ class ZoneWording:
         self._floor = [0, *(places.spaces[space].floor for space in graph.ids[1:])]
         self._stair = [self._stair_taken(arc) for arc in range(len(graph.head))]
         self._conditions = Conditions()
-        self._hazards: frozenset[str] = frozenset()
         self._beside: dict[int, list[str]] = {}  # By space: the hazardous ways on from it.
-        self._lost: dict[str, str] = {}  # A hazardous landing or link, by the stair or exit that it closes.
+        self._lost_stairs: dict[str, None] = {}
+        self._lost_exits: dict[str, str] = {}  # Each with the hazardous place that closes it.
         self._said: dict[object, str] = {}
 
     def know(self, conditions: Conditions) -> None:
@@ -35,21 +35,20 @@ class ZoneWording:
             return
         graph, places = self._graph, self._places
         everywhere = chain.from_iterable(map(conditions.of, HAZARD_KINDS))
-        self._hazards = frozenset(filter(graph.arcs_at.__contains__, everywhere))
-        self._beside, self._lost, self._said = {}, {}, {}
-        for place in sorted(self._hazards):
-            link = places.links.get(place)
-            if stair := places.stair_of.get(link.source if link and link.kind == "stair" else place):
-                self._lost.setdefault(stair, place if link is None else link.source)
+        hazards = set(filter(graph.arcs_at.__contains__, everywhere))
+        self._beside, self._lost_stairs, self._lost_exits, self._said = {}, {}, {}, {}
+        for place in sorted(hazards):
+            if stair := places.stair_at(place):
+                self._lost_stairs[stair] = None
             for arc in graph.arcs_at[place]:
                 if graph.head[arc] == 0:
-                    self._lost.setdefault(graph.link_ids[arc], graph.link_ids[arc])
+                    self._lost_exits[graph.link_ids[arc]] = place
                 elif graph.tail[arc] and graph.places[graph.tail[arc]] != place:
                     self._beside.setdefault(graph.tail[arc], []).append(place)
 
     def instruction(self, plan: Plan, standby: bool) -> str:
         stopped = plan.cut_off and (plan.cut_off.in_the_way, plan.shelter, plan.occupant.step_free)
-        key = (plan.position, plan.released, stopped, plan.threatened, standby)
+        key = (plan.position, plan.released, stopped, bool(plan.threatened), standby)
         if (text := self._said.get(key)) is None:
             sentences = self._no_route(plan, plan.cut_off) if plan.cut_off else self._route(plan)
             text = self._words.joined("sentences", list(sentences))
@@ -68,10 +67,10 @@ class ZoneWording:
         if not way and last != graph.places[graph.tail[arcs[0]]] and name(last, floor) not in exit_name:
             way = name(last, floor)
         yield say("leave_by_way", way=way, exit=exit_name) if way else say("leave", exit=exit_name)
-        if self._hazards and (avoided := self._to_avoid(arcs, floor)):
+        if (self._beside or self._lost_exits) and (avoided := self._to_avoid(arcs, floor)):
             yield say("do_not_use", places=self._words.listed("or", avoided))
         if plan.threatened:
-            yield say("hurry", places=name(plan.threatened[0], floor))
+            yield say("hurry")
 
     def _no_route(self, plan: Plan, cut_off: CutOff) -> Iterator[str]:
         say, here = self._words.say, self._places.spaces[plan.position]
@@ -116,31 +115,30 @@ class ZoneWording:
 
     def _stairs(self, arcs: tuple[int, ...]) -> str:
         """The stairs of a way in order, with the floor at which to leave each where that matters."""
-        graph, say = self._graph, self._words.say
+        graph, places, say = self._graph, self._places, self._words.say
         flights = filter(self._stair.__getitem__, arcs)
-        legs = [list(leg) for _, leg in groupby(flights, self._stair.__getitem__)]
+        legs = [(taken, list(leg)) for taken, leg in groupby(flights, self._stair.__getitem__) if taken]
         names = []
-        for leg in legs:
-            start, end = graph.tail[leg[0]], graph.head[leg[-1]]
-            landing = start if graph.places[start] in self._places.stair_of else graph.head[leg[0]]
-            name = self._places.stair(graph.places[landing])
-            if self._floor[end] > self._floor[start]:
+        for number, ((stair, climbs), leg) in enumerate(legs, 1):
+            end = graph.head[leg[-1]]
+            name = places.stair(stair, self._floor[graph.tail[leg[0]]])
+            if climbs:
                 name = say("stair_up", stair=name)
-            stair = self._places.stair_of[graph.places[landing]]
-            ends_by_hazard = stair in map(self._places.stair_of.get, self._beside.get(end, ()))
-            if leg is not legs[-1] or ends_by_hazard:
-                name = say("stair_as_far_as", stair=name, floor=self._places.floor(self._floor[end]))
+            ahead = (
+                place for place in self._beside.get(end, ()) if place != graph.places[graph.tail[leg[-1]]]
+            )
+            if number < len(legs) or stair in map(places.stair_at, ahead):
+                name = say("stair_as_far_as", stair=name, floor=places.floor(self._floor[end]))
             names.append(name)
         return self._words.joined("then", names) if names else ""
 
     def _stair_taken(self, arc: int) -> tuple[str, bool] | None:
-        """The stair that an arc climbs or descends, and whether it climbs."""
+        """The stair by which an arc changes floor, and whether it climbs."""
         graph = self._graph
         here, there = graph.tail[arc], graph.head[arc]
         if not (here and there) or self._floor[here] == self._floor[there]:
             return None
-        stair_of = self._places.stair_of
-        stair = stair_of.get(graph.places[here]) or stair_of.get(graph.places[there])
+        stair = self._places.stair_at(graph.link_ids[arc])
         return (stair, self._floor[there] > self._floor[here]) if stair else None
 
     def _to_avoid(self, arcs: tuple[int, ...], floor: int) -> list[str]:
@@ -148,22 +146,25 @@ class ZoneWording:
         graph, places = self._graph, self._places
         spaces = list(map(graph.tail.__getitem__, arcs))
         passed = list(map(graph.places.__getitem__, spaces))
-        stairs_used = set(map(places.stair_of.get, passed[1:] or passed))
+        used = {graph.link_ids[arcs[-1]], *map(places.stair_of.get, passed[1:] or passed)}
+        used.update(stair for stair, _ in set(filter(None, map(self._stair.__getitem__, arcs))))
         beside = chain.from_iterable(filter(None, map(self._beside.get, spaces)))
-        stairs = (place for way, place in self._lost.items() if way in places.stair_of)
-        exits = (way for way in self._lost if way in places.links and self._floor_of(way) == floor)
         names: dict[str, None] = {}
-        for place in chain(beside, stairs, exits):
-            stair = places.stair_of.get(place)
-            is_room = place in places.spaces and places.spaces[place].kind in ("room", "lift")
-            if is_room or place in (passed[0], graph.link_ids[arcs[-1]]) or (stair and stair in stairs_used):
-                continue
-            if (link := places.links.get(place)) and link.kind == "stair" and not link.is_exit:
-                continue  # Its stair is among the lost ones.
-            names[places.stair(place) if stair else places.place(place, floor)] = None
-            if len(names) == _MOST_PLACES:
-                break
-        return list(names)
+        for place in beside:
+            if stair := places.stair_at(place):
+                if stair not in used:
+                    names[places.stair(stair, floor)] = None
+            elif place != passed[0] and not self._is_room(place):
+                names[places.place(place, floor)] = None
+        names |= {places.stair(stair, floor): None for stair in self._lost_stairs if stair not in used}
+        for way, cause in self._lost_exits.items():
+            is_told = cause == passed[0] or places.place(cause, floor) in names
+            if way not in used and not is_told and self._floor_of(way) == floor:
+                names[places.place(way, floor)] = None
+        return list(names)[:_MOST_PLACES]
+
+    def _is_room(self, place: str) -> bool:
+        return place in self._places.spaces and self._places.spaces[place].kind in ("room", "lift")
 
     def _floor_of(self, place: str) -> int:
         link = self._places.links.get(place)

@@ -35,10 +35,7 @@ def sign_instruction(sign: Sign, places: Places, words: Words) -> SignInstructio
         key = "sign_along" if there.whole == here.whole else "sign_to"
         return SignInstruction(words.say(key, place=places.place(there.whole, here.floor)), direction)
     vertical: Literal["up", "down"] = "up" if there.floor > here.floor else "down"
-    if landing := next((end.whole for end in (here, there) if end.whole in places.stair_of), None):
-        text = words.say(f"sign_{vertical}", stair=places.stair(landing))
-    else:
-        text = words.say("sign_to", place=places.place(there.whole, here.floor))
+    text = words.say(f"sign_{vertical}", stair=places.place(link.id, here.floor))
     return SignInstruction(text, direction, vertical)
 
 

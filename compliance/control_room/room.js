@@ -4,9 +4,18 @@ const ASK_EVERY_MS = 400;
 const STALE_AFTER_MS = 3000;
 const MOST_ON_SCREEN = 200;
 const PLAN_ON_PAPER = [880, 520];
-const PAGE_HEIGHT = 950; // In CSS pixels: within the margins of both A4 and Letter.
-const SHARES_ON_PAPER = { rescues: 4, ways: 3, hazards: 4, threats: 1.5, sensors: 1.5, actions: 0.7 };
-const room = { state: null, kinds: new Map(), tag: "", heard: null, liveAt: null, failed: false, printing: false, shown: "" };
+const PAGE_HEIGHT = 965; // In CSS pixels: within the margins of both A4 and Letter.
+const SHARES_ON_PAPER = { rescues: 4, actions: 0.5, hazards: 4, ways: 3, threats: 1.5, sensors: 1.5 };
+const room = {
+  state: null,
+  kinds: new Map(),
+  tag: "",
+  heard: null,
+  liveAt: null,
+  failed: false,
+  printing: false,
+  shown: "",
+};
 
 /** Why the page cannot be trusted, or nothing. Either clock may stand still while a machine sleeps. */
 function problem() {
@@ -27,7 +36,12 @@ function learn(state) {
     ...state.detections.flatMap(({ places }) => places.map((place) => [place, "detected"])),
     ...["warning", "unknown"].flatMap((kind) => state[kind].map((place) => [place, kind])),
   ];
-  room.kinds = new Map([...Map.groupBy(conditions, ([place]) => place)].map(([place, pairs]) => [place, pairs.map(([, kind]) => kind)]));
+  room.kinds = new Map(
+    [...Map.groupBy(conditions, ([place]) => place)].map(([place, pairs]) => [
+      place,
+      pairs.map(([, kind]) => kind),
+    ]),
+  );
   room.monitored = new Set(state.monitored);
   room.pictureKey = JSON.stringify([conditions, state.monitored]);
 }
@@ -35,7 +49,11 @@ function learn(state) {
 async function ask() {
   const asked = { wall: Date.now(), steady: performance.now() };
   try {
-    const options = { cache: "no-store", headers: { "If-None-Match": room.tag }, signal: AbortSignal.timeout(STALE_AFTER_MS) };
+    const options = {
+      cache: "no-store",
+      headers: { "If-None-Match": room.tag },
+      signal: AbortSignal.timeout(STALE_AFTER_MS),
+    };
     const answer = await fetch(`${location.origin}/state.json`, options);
     if (!answer.ok && answer.status !== 304) throw new Error(answer.statusText);
     if (answer.headers.get("X-Page") !== document.body.dataset.page) return location.reload();
@@ -62,13 +80,33 @@ function showBanner(state, trouble) {
   byId("banner").className = trouble ? "stale" : state.standby ? "" : "alarm";
   document.title = `${trouble ? "NOT LIVE" : title} · ${document.querySelector("h1").textContent}`;
   setText("headline", title);
-  setText("detail", trouble ? `${since}Do not rely on this page; use the fire panel.` : state.standby ? "" : beginning(state) || "No fire or smoke is sensed.");
-  const unplaced = (state?.unplaced ?? []).map(({ kind, occupant, space }) => `${kind ?? occupant} in ${space}`);
+  setText(
+    "detail",
+    trouble
+      ? `${since}Do not rely on this page; use the fire panel.`
+      : state.standby
+        ? ""
+        : beginning(state) || "No fire or smoke is sensed.",
+  );
+  const unplaced = (state?.unplaced ?? []).map(
+    ({ kind, occupant, space }) => `${kind ?? occupant} in ${space}`,
+  );
   byId("unplaced").hidden = !unplaced.length;
-  setText("unplaced", `From the last run, in places that this building no longer has: ${listed(unplaced, 10)}.`);
+  setText(
+    "unplaced",
+    `From the last run, in places that this building no longer has: ${listed(unplaced, 10)}.`,
+  );
   setText("record", trouble ? "" : [RECORD[state.record] ?? RECORD.unrecorded, ...state.faults].join(". "));
-  byId("record").className = trouble || (state.record === "recorded" && !state.faults.length) ? "" : "failing";
-  setText("inside", trouble ? "" : state.tracked ? `${headcount(state.tracked)} tracked inside` : "Nobody is tracked inside; others may be there.");
+  byId("record").className =
+    trouble || (state.record === "recorded" && !state.faults.length) ? "" : "failing";
+  setText(
+    "inside",
+    trouble
+      ? ""
+      : state.tracked
+        ? `${headcount(state.tracked)} tracked inside`
+        : "Nobody is tracked inside; others may be there.",
+  );
 }
 
 function drawPeople(state, live) {
@@ -79,10 +117,11 @@ function drawPeople(state, live) {
     if (!isDrawn(space)) return;
     const label = countLabel(places.get(space), people ?? "?", true);
     marks.push({ at: scene.project(places.get(space).at), shape: "triangle", size: 6, colour: INK.trapped });
-    labels.push({ ...label, text: `#${rank + 1}: ${label.text}`, rank: 2 - 0.9 / (rank + 1) });
+    labels.push({ ...label, text: `#${rank + 1} (${people ?? "?"})`, rank: 2 - 0.9 / (rank + 1) });
   });
   for (const [id, count] of Object.entries(live ? state.people : {})) {
-    if (isDrawn(id) && !cutOff.has(id)) labels.push({ ...countLabel(places.get(id), count), text: `${count}` });
+    if (isDrawn(id) && !cutOff.has(id))
+      labels.push({ ...countLabel(places.get(id), count), text: `${count}` });
   }
   const origin = state.hazards.find((hazard) => hazard.kind === "fire") ?? state.hazards.find(isBurning);
   if (origin) outlinePlace(places.get(origin.place));
@@ -92,12 +131,41 @@ function drawPeople(state, live) {
 function draw(...size) {
   const [state, live] = [room.state, !problem()];
   if (!state?.hazards) return;
-  const involved = [...state.hazards.slice(0, 1), ...state.rescues.slice(0, 2), ...inForce(state), ...state.rescues, ...state.threats];
-  camera.floors = floorsChosen(byId("floor").value, involved.map(({ place, space }) => places.get(place ?? space)));
-  const stateOf = ({ id }) => ({ kinds: room.kinds.get(id) ?? (live ? [] : ["unknown"]), monitored: room.monitored.has(id) });
-  drawScene({ key: [room.pictureKey, live], stateOf, nameOf, doubtful: !live, drawOver: () => drawPeople(state, live) }, ...size);
+  const involved = [
+    ...state.hazards.slice(0, 1),
+    ...state.rescues.slice(0, 2),
+    ...inForce(state).reverse(),
+    ...state.rescues,
+    ...state.threats,
+  ];
+  camera.floors = floorsChosen(
+    byId("floor").value,
+    involved.map(({ place, space }) => places.get(place ?? space)),
+  );
+  const stateOf = ({ id }) => ({
+    kinds: room.kinds.get(id) ?? (live ? [] : ["unknown"]),
+    monitored: room.monitored.has(id),
+  });
+  drawScene(
+    {
+      key: [room.pictureKey, live],
+      stateOf,
+      nameOf,
+      doubtful: !live,
+      drawOver: () => drawPeople(state, live),
+    },
+    ...size,
+  );
   const hidden = data.floors.length - camera.floors.length;
-  setText("hint", [data.schematic && "Schematic: only the links and floors are true.", hidden && `${counted(hidden, "floor")} not drawn.`].filter(Boolean).join(" "));
+  setText(
+    "hint",
+    [
+      data.schematic && "Schematic: only the links and floors are true.",
+      hidden && `${counted(hidden, "floor")} not drawn.`,
+    ]
+      .filter(Boolean)
+      .join(" "),
+  );
 }
 
 function show(most, ...size) {
@@ -106,7 +174,10 @@ function show(most, ...size) {
   if (!state?.hazards) return;
   showLists(state, !trouble, most);
   const kinds = ["fire", "smoke", "threatened", ...[...room.kinds.values()].flat()];
-  const people = [markerKey("Cut off, by urgency", "triangle", INK.trapped), markerKey("Headcount", "square", INK.person)];
+  const people = [
+    markerKey("Cut off: #urgency (people)", "triangle", INK.trapped),
+    markerKey("Headcount", "square", INK.person),
+  ];
   showLegend(kinds, lineKey("Where it began", INK.chosen, []), ...people);
   draw(...size);
 }
@@ -126,18 +197,30 @@ function refresh() {
   setText("clock", trouble ? "" : `Live at ${clockTime(room.liveAt)}${drillTime}`);
 }
 
+/** The longer column's lists are shortened until all is on one page. Each says how much it leaves out. */
+function fitOnePage() {
+  const columns = [...document.querySelector("aside").children];
+  const lengths = new Map(columns.map((column) => [column, 8]));
+  const most = (id) => Math.ceil(lengths.get(byId(id).parentElement) * SHARES_ON_PAPER[id]);
+  show(most, PLAN_ON_PAPER, 3);
+  for (let tries = 0; tries < 80 && document.body.offsetHeight > PAGE_HEIGHT; tries++) {
+    const [longer] = columns.toSorted((a, b) => b.offsetHeight - a.offsetHeight);
+    lengths.set(longer, 0.88 * lengths.get(longer));
+    showLists(room.state, !problem(), most);
+  }
+}
+
 window.onbeforeprint = () => {
   const view = { ...camera };
   [room.printing, INK] = [true, PAPER];
   Object.assign(camera, RECENTRED);
   document.body.className = "paper";
   setText("clock", `Handover at ${new Date().toLocaleString("en-GB")}`);
-  setText("printed", `Run ${room.state?.run ?? "unknown"}. This sheet holds only for the moment at which it was printed.`);
-  // The lists are shortened until all is on one page. Each says how much it leaves out.
-  for (let length = 8; length > 0.1; length *= 0.85) {
-    show((id) => Math.ceil(length * SHARES_ON_PAPER[id]), PLAN_ON_PAPER, 3);
-    if (document.body.offsetHeight <= PAGE_HEIGHT) break;
-  }
+  setText(
+    "printed",
+    `Run ${room.state?.run ?? "unknown"}. This sheet holds only for the moment at which it was printed.`,
+  );
+  fitOnePage();
   Object.assign(camera, view);
 };
 

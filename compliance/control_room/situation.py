@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from typing import Final
 
 from audit.stream import Event, seconds
-from buildings.instructions.places import indoor_end, stairs_of
+from buildings.instructions.places import Places, indoor_end
+from buildings.instructions.words import english
 from compliance.control_room.course import Course
 from safecore import Building, Plan, Position, RescueNotice, State, start, urgency
 from safecore.model.outcome import HAZARD_KINDS
@@ -24,15 +25,12 @@ class Describer:
     def __init__(self, building: Building) -> None:
         self._building = building
         self._exits = [link for link in building.links if link.is_exit and not link.locked]
-        stair_of = stairs_of(building)
         self._wholes = {space.id: space.whole for space in building.spaces}
         self._stairs: defaultdict[str, list[str]] = defaultdict(list)  # Landings and flights.
-        for landing, stair in stair_of.items():
-            self._stairs[stair].append(landing)
-        for link in building.links:
-            ends = (self._wholes.get(end, end) for end in (link.source, link.target))
-            if link.kind == "stair" and not link.is_exit:
-                self._stairs[next(filter(None, map(stair_of.get, ends)), link.id)].append(link.id)
+        places = Places(building, english())
+        for place in (*places.stair_of, *places.links):
+            if stair := places.stair_at(place):
+                self._stairs[stair].append(place)
         self._origin: datetime | None = None
 
     def describe(self, state: State | None, status: Event, course: Course) -> Event:

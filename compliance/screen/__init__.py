@@ -11,6 +11,7 @@ import orjson
 
 from compliance.document.render import printable, templates
 
+_DATA_ELEMENT: Final = '<script id="data" type="application/json">'
 _SHARED: Final = ("text.js", "plan.js", "camera.js", "ink.js", "scene.js", "gestures.js")
 
 
@@ -38,6 +39,8 @@ def render_page(folder: str, scripts: Sequence[str], data: object, connect: str,
         "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; "
         f"connect-src {connect}; script-src 'sha256-{digest}'"
     )
-    text = orjson.dumps(data).replace(b"<", b"\\u003c").decode()  # So that no name can end its element.
-    template = templates().get_template(f"{folder}/page.html")
-    return Page(printable(template.render(data=text, script=script, policy=policy, **fields)), policy)
+    page = templates().get_template(f"{folder}/page.html").render(script=script, policy=policy, **fields)
+    # The data may be tens of megabytes, so it goes in last, and is copied once.
+    before, opening, after = printable(page).partition(_DATA_ELEMENT)
+    text = printable(orjson.dumps(data).replace(b"<", b"\\u003c").decode())  # No name can end its element.
+    return Page("".join((before, opening, text, after)), policy)

@@ -48,7 +48,12 @@ function projection(width, height) {
     return { columns, fullWidth, fullHeight, scale };
   };
   const fits = (camera.plan ? camera.floors : [0]).map((_, n) => fit(n + 1));
-  const { columns, fullWidth, fullHeight, scale: fitted } = fits.reduce((best, f) => (f.scale > best.scale ? f : best));
+  const {
+    columns,
+    fullWidth,
+    fullHeight,
+    scale: fitted,
+  } = fits.reduce((best, f) => (f.scale > best.scale ? f : best));
   const scale = camera.zoom * Math.max(fitted, 0.01);
   const rankOf = ALL_FLOORS.map((floor) => camera.floors.indexOf(floor));
 
@@ -56,7 +61,9 @@ function projection(width, height) {
     const [x, y] = flat(point);
     const floor = Math.round(point[2]);
     const rank = rankOf[floor];
-    const [column, row] = camera.plan ? [rank % columns, Math.floor(rank / columns)] : [0, rank + point[2] - floor];
+    const [column, row] = camera.plan
+      ? [rank % columns, Math.floor(rank / columns)]
+      : [0, rank + point[2] - floor];
     return [
       width / 2 + camera.panX + (x - left + column * across - fullWidth / 2) * scale,
       height / 2 + camera.panY - (y - low + row * up - fullHeight / 2) * scale,

@@ -1,16 +1,22 @@
 """A building as the pages' script draws it. Floors, places, spaces and links are known by their number."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Final
 
 from buildings.drawing import LOOKS, TILE, lay_out
-from buildings.instructions.places import spaces_and_wholes, stairs_of
+from buildings.instructions.places import Places
+from buildings.instructions.words import Words, english
 from compliance.naming import floor_name
 from safecore import OUTDOORS, Link, Site
 
 Json = dict[str, Any]
+
+_AS_LABELS: Final = dict.fromkeys(("room", "corridor", "lobby", "stair", "exit"), "{id}") | {
+    "named": "{name}",
+    "exit_from": "Exit from {place}",
+    "stair_from": "Stair from {place}",
+}
 
 
 def numbered(names: Iterable[str]) -> dict[str, int]:
@@ -61,18 +67,19 @@ class DrawnPlan:
         }
 
     def _described_places(self) -> list[Json]:
-        layout, stairs = self._layout, stairs_of(self._building)
-        spaces = spaces_and_wholes(self._building)
-        exit_names = Counter(link.name for link in self._building.links if link.is_exit)
+        layout, names = self._layout, Places(self._building, Words({**english().templates, **_AS_LABELS}))
         places: list[Json] = []
         for name in self._places:
             if link := layout.links.get(name):
                 floor = layout.floor_of(link)
-                place: Json = {"name": link.name if link.is_exit and exit_names[link.name] == 1 else ""}
+                place: Json = {
+                    "name": names.place(name, floor) if link.is_exit or link.kind == "stair" else ""
+                }
             else:
-                space, floor = spaces[name], layout.floors[name]
+                space, floor = names.spaces[name], layout.floors[name]
                 place = {"name": space.name, "excluded": space.excluded or space.kind == "lift"}
-                place |= {"stair": self.place(stairs[name])} if name in stairs else {}
+                if stair := names.stair_of.get(name):
+                    place |= {"stair": self.place(stair), "stairName": names.stair(stair, floor)}
             places.append({"id": name, "floor": self._floors[floor]} | place)
         return places
 

@@ -19,7 +19,8 @@ function drawOutline(ink, outline, picture) {
   const isHazard = isHazardKind(kind);
   // Threats come by the dozen, and their words would bury the hazards.
   if (isHazard) scene.labels.push({ rank: 1, at, place, onTop: true, ...lookLabel(kind) });
-  else if (kind && kind !== "threatened" && !picture.doubtful) scene.labels.push({ rank: 3, at, place, room: right - left, ...lookLabel(kind) });
+  else if (kind && kind !== "threatened" && !picture.doubtful)
+    scene.labels.push({ rank: 3, at, place, room: right - left, ...lookLabel(kind) });
   scene.labels.push({ rank: 4, at, text: picture.nameOf(place), shorter: place.id, room: right - left });
   return { low, rgb: isHazard ? rgb : null };
 }
@@ -49,16 +50,27 @@ function drawExit(ink, link, picture) {
   const word = lost ? " LOST" : link.locked ? " LOCKED" : "";
   const text = `${word ? "✗ " : /exit/i.test(name) ? "" : "EXIT "}${name.length > 24 ? `${name.slice(0, 23)}…` : name}${word}`;
   const ground = open ? "#146c3a" : lost ? data.looks.fire.ink : "#4b5869";
-  scene.labels.push({ rank: 2, at: [at[0], at[1] + (at[1] < door[1] ? -14 : 14)], text, place, ground, colour: "#fff" });
+  scene.labels.push({
+    rank: 2,
+    at: [at[0], at[1] + (at[1] < door[1] ? -14 : 14)],
+    text,
+    place,
+    ground,
+    colour: "#fff",
+  });
 }
 
 function drawDoor(ink, link, picture) {
   const place = data.places[link.place];
-  const kind = worstKind(picture.stateOf(place).kinds.filter((kind) => isHazardKind(kind) || !picture.doubtful));
+  const kind = worstKind(
+    picture.stateOf(place).kinds.filter((kind) => isHazardKind(kind) || !picture.doubtful),
+  );
   const at = scene.project([...link.at, link.floor]);
   if (kind) scene.labels.push({ rank: 3, at, place, onTop: isHazardKind(kind), ...lookLabel(kind) });
-  else if (link.locked) scene.labels.push({ rank: 3, at, place, text: "✗", ground: "#4b5869", colour: "#fff" });
-  else if (!data.schematic && link.kind === "door") marker(ink, at, "square", Math.min(scene.project.scale / 7, 3), INK.wall);
+  else if (link.locked)
+    scene.labels.push({ rank: 3, at, place, text: "✗", ground: "#4b5869", colour: "#fff" });
+  else if (!data.schematic && link.kind === "door")
+    marker(ink, at, "square", Math.min(scene.project.scale / 7, 3), INK.wall);
 }
 
 /** Lines for the links that the outlines do not show: those of a schematic, and those between floors. */
@@ -68,7 +80,8 @@ function drawLinks(ink, floor) {
     const [one, other] = ends.map((end) => (end === OUTDOORS ? [...outside, floor] : spot(end)));
     const isLevel = one[2] === other[2];
     const drawn = isLevel ? data.schematic || ends.some((end) => data.spaces[end]?.loose) : !camera.plan;
-    if (drawn && isShown(one[2]) && isShown(other[2])) pathThrough([one, other].map(scene.project), false, isLevel ? level : climbing);
+    if (drawn && isShown(one[2]) && isShown(other[2]))
+      pathThrough([one, other].map(scene.project), false, isLevel ? level : climbing);
   }
   stroke(ink, level, INK.wall, 1.2);
   stroke(ink, climbing, "rgba(127,156,194,0.5)", 1, [2, 4]);
@@ -92,7 +105,8 @@ function drawWay(points, colour, dash = []) {
   const path = new Path2D();
   points.forEach((point, n) => {
     const before = points[n - 1];
-    const joined = before && isShown(before[2]) && (!camera.plan || Math.round(before[2]) === Math.round(point[2]));
+    const joined =
+      before && isShown(before[2]) && (!camera.plan || Math.round(before[2]) === Math.round(point[2]));
     if (isShown(point[2])) path[joined ? "lineTo" : "moveTo"](...scene.project(point));
   });
   stroke(pen, path, INK.page, 6, dash);
@@ -100,14 +114,22 @@ function drawWay(points, colour, dash = []) {
 }
 
 function outlinePlace(place) {
-  for (const outline of scene.outlines) if (outline.place === place) stroke(pen, outline.path, INK.chosen, 2.5);
+  for (const outline of scene.outlines)
+    if (outline.place === place) stroke(pen, outline.path, INK.chosen, 2.5);
 }
 
 /** How many people are in a place, as a label. */
 function countLabel(place, count, cutOff = false) {
   const [x, y] = scene.project(place.at);
   const text = cutOff ? `${count} CUT OFF` : headcount(count);
-  return { rank: cutOff ? 1.5 : 2, at: [x, y + 15], text, place, ground: cutOff ? INK.trapped : INK.person, colour: INK.page };
+  return {
+    rank: cutOff ? 1.5 : 2,
+    at: [x, y + 15],
+    text,
+    place,
+    ground: cutOff ? INK.trapped : INK.person,
+    colour: INK.page,
+  };
 }
 
 function drawBackdrop(picture, size, ratio) {
@@ -122,14 +144,23 @@ function drawBackdrop(picture, size, ratio) {
   ink.fillRect(0, 0, ...size);
   for (const floor of camera.floors) drawFloor(ink, floor, picture);
   const kept = scene.labels.filter((label) => label.onTop).map(({ at: [x, y] }) => ({ x, y, half: 20 }));
-  scene.boxes = drawLabels(ink, scene.labels.filter((label) => !label.onTop), size, kept);
+  scene.boxes = drawLabels(
+    ink,
+    scene.labels.filter((label) => !label.onTop),
+    size,
+    kept,
+  );
 }
 
 /**
  * Draws a picture: `stateOf(place)` gives what `paintSpace` takes, and changes only when `key` does.
  * `drawOver()` draws what moves, and gives the marks and labels that go on top. No label hides a mark.
  */
-function drawScene(picture, size = [canvas.clientWidth, canvas.clientHeight], ratio = window.devicePixelRatio) {
+function drawScene(
+  picture,
+  size = [canvas.clientWidth, canvas.clientHeight],
+  ratio = window.devicePixelRatio,
+) {
   if (!size[0] || !size[1]) return;
   const key = JSON.stringify([camera, size, ratio, INK.page, picture.key]);
   if (key !== scene.key) drawBackdrop(picture, size, ratio);
@@ -145,7 +176,9 @@ function drawScene(picture, size = [canvas.clientWidth, canvas.clientHeight], ra
 
 /** The place whose label is at a pixel of the canvas. */
 function labelledAt(x, y) {
-  return scene.topBoxes.find((box) => Math.abs(box.x - x) <= box.half && Math.abs(box.y - y) <= LABEL_HEIGHT / 2)?.label.place;
+  return scene.topBoxes.find(
+    (box) => Math.abs(box.x - x) <= box.half && Math.abs(box.y - y) <= LABEL_HEIGHT / 2,
+  )?.label.place;
 }
 
 function placeAt(x, y) {

@@ -16,10 +16,19 @@ function lastBy(items, time, timeOf = (item) => item) {
 /** The site's wall clock, in seconds since it showed 1970. */
 function wallClock(time) {
   const { shifts } = data.clock;
-  return time + shifts[Math.max(lastBy(shifts, time, ([from]) => from), 0)][1];
+  return (
+    time +
+    shifts[
+      Math.max(
+        lastBy(shifts, time, ([from]) => from),
+        0,
+      )
+    ][1]
+  );
 }
 
-const dateAndTime = (time) => new Date(Math.round(1000 * wallClock(time))).toISOString().slice(0, 19).replace("T", " ");
+const dateAndTime = (time) =>
+  new Date(Math.round(1000 * wallClock(time))).toISOString().slice(0, 19).replace("T", " ");
 
 /** A time as lists give it: the time of day and, unless the run was live, its own seconds. */
 function moment(time) {
@@ -34,14 +43,20 @@ function moment(time) {
  * nearest to `near`) with or without a date. In a run with no time of day, 2:50 is minutes and seconds.
  */
 function typedTime(typed, near) {
-  const text = typed.trim().replace(/\s*s$/i, "").replace(/,(?=\d{3}(\D|$))/g, "").replace(",", ".");
+  const text = typed
+    .trim()
+    .replace(/\s*s$/i, "")
+    .replace(/,(?=\d{3}(\D|$))/g, "")
+    .replace(",", ".");
   if (/^-?\d*\.?\d+$/.test(text)) return +text;
   const [, date, clock] = text.match(/^(?:(\d{4}-\d\d-\d\d)[ T])?(\d+(?::[0-5]\d){1,2}(?:\.\d+)?)$/) ?? [];
   if (!clock || (date && !data.clock)) return NaN;
   const parts = clock.split(":").map(Number);
   if (!data.clock) return parts.reduce((total, part) => 60 * total + part);
   const ofDay = 3600 * parts[0] + 60 * parts[1] + (parts[2] ?? 0);
-  const days = date ? [Date.parse(date) / 1000 / DAY] : [-1, 0, 1].map((n) => Math.floor(wallClock(near) / DAY) + n);
+  const days = date
+    ? [Date.parse(date) / 1000 / DAY]
+    : [-1, 0, 1].map((n) => Math.floor(wallClock(near) / DAY) + n);
   const times = days.flatMap((day) =>
     data.clock.shifts
       .map(([, shift]) => Math.round(1000 * (day * DAY + ofDay - shift)) / 1000)

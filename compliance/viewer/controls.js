@@ -5,12 +5,23 @@ const PANEL_EVERY_MS = 200; // While playing.
 const ADDRESS_EVERY_MS = 400; // Browsers refuse changes of address that come much faster.
 const duration = data.end - data.start;
 const view = {
-  time: data.start, playing: false, tab: "occupant", pages: new Map(),
-  person: null, opened: null, compared: null, place: null, confirming: false,
-  floor: data.floors.length > MOST_FLOORS ? "involved" : "all", others: true, replanning: true,
+  time: data.start,
+  playing: false,
+  tab: "occupant",
+  pages: new Map(),
+  person: null,
+  opened: null,
+  compared: null,
+  place: null,
+  confirming: false,
+  floor: data.floors.length > MOST_FLOORS ? "involved" : "all",
+  others: true,
+  replanning: true,
 };
 const loop = { asked: false, lastFrame: 0, lastPanel: 0, addressTimer: null, ticksOf: undefined };
-const choosable = data.places.filter((place) => !place.link || place.link.outside || place.sensors.length || place.conditions.length);
+const choosable = data.places.filter(
+  (place) => !place.link || place.link.outside || place.sensors.length || place.conditions.length,
+);
 
 function update(changes = {}) {
   Object.assign(view, changes);
@@ -37,11 +48,17 @@ function frame(now) {
   loop.addressTimer = setTimeout(writeAddress, ADDRESS_EVERY_MS);
 }
 
-/** The open space, where the occupant is, where the fire began, and then the hazards in force. */
+/** The open space, where the occupant is, where the fire began, and then the newest hazards. */
 function placesInvolved() {
   const space = view.person && stopAt(view.person, view.time)?.space;
-  const burning = [firstHazard, ...hazards.filter((hazard) => holds(hazard, view.time))].filter(Boolean);
-  return [view.place, data.spaces[space] && placeOf(space), ...placesOf(burning.map((hazard) => hazard.place))].filter(Boolean);
+  const burning = [firstHazard, ...hazards.filter((hazard) => holds(hazard, view.time)).reverse()].filter(
+    Boolean,
+  );
+  return [
+    view.place,
+    data.spaces[space] && placeOf(space),
+    ...placesOf(burning.map((hazard) => hazard.place)),
+  ].filter(Boolean);
 }
 
 /** Whole seconds while playing, so that the panel's facts are those of the time that it names. */
@@ -56,9 +73,19 @@ function showTime() {
 
 function showControls() {
   setText("play", view.playing ? "❚❚ Pause" : "▶ Play");
-  const values = { occupant: view.person?.number ?? "", place: choosable.indexOf(view.place), floor: view.floor, spread: camera.spread };
+  const values = {
+    occupant: view.person?.number ?? "",
+    place: choosable.indexOf(view.place),
+    floor: view.floor,
+    spread: camera.spread,
+  };
   for (const [id, value] of Object.entries(values)) if (byId(id).value !== `${value}`) byId(id).value = value;
-  for (const [id, checked] of Object.entries({ plan: camera.plan, others: view.others, replanning: view.replanning })) byId(id).checked = checked;
+  for (const [id, checked] of Object.entries({
+    plan: camera.plan,
+    others: view.others,
+    replanning: view.replanning,
+  }))
+    byId(id).checked = checked;
   const ticksOf = view.replanning && view.person;
   if (ticksOf !== loop.ticksOf) showTicks(ticksOf ? ticksOf.moments.slice(1) : []);
   loop.ticksOf = ticksOf;
@@ -71,16 +98,31 @@ function showTicks(moments) {
     return button;
   };
   byId("ticks").replaceChildren(
-    ...sortedTimes(hazards.map((hazard) => hazard.from)).map((time) => tick(time, "▾", `New hazard at ${moment(time)}`, "", () => seek(time))),
-    ...moments.map((d) => tick(d.time, "◆", `Replanning at ${moment(d.time)}`, "decision", () => openDecision(d))),
+    ...sortedTimes(hazards.map((hazard) => hazard.from)).map((time) =>
+      tick(time, "▾", `New hazard at ${moment(time)}`, "", () => seek(time)),
+    ),
+    ...moments.map((d) =>
+      tick(d.time, "◆", `Replanning at ${moment(d.time)}`, "decision", () => openDecision(d)),
+    ),
   );
 }
 
 /** The address holds what is being looked at, so that Back, a reload or a link brings it up again. */
 function writeAddress() {
   const { person, opened, place, tab, floor } = view;
-  const parts = { occupant: person?.id, decision: opened?.id, space: place?.id, time: shownTime(), tab, floor };
-  history.replaceState(null, "", `#${new URLSearchParams(Object.entries(parts).filter(([, value]) => value !== undefined))}`);
+  const parts = {
+    occupant: person?.id,
+    decision: opened?.id,
+    space: place?.id,
+    time: shownTime(),
+    tab,
+    floor,
+  };
+  history.replaceState(
+    null,
+    "",
+    `#${new URLSearchParams(Object.entries(parts).filter(([, value]) => value !== undefined))}`,
+  );
 }
 
 function readAddress() {
@@ -95,7 +137,8 @@ function readAddress() {
   seek(Number.isFinite(time) ? time : (opened?.time ?? data.start));
 }
 
-const seek = (time) => update({ time: Math.min(Math.max(time, data.start), data.end), playing: false, compared: null });
+const seek = (time) =>
+  update({ time: Math.min(Math.max(time, data.start), data.end), playing: false, compared: null });
 
 function openDecision(opened) {
   update({ opened, compared: null, tab: "occupant" });
@@ -121,7 +164,9 @@ function pick(x, y) {
   if (headcountsAt(view.time).get(place) >= CROWD) return openPlace(place);
   const marked = scene.marks.find((mark) => mark.moment && near(mark.at));
   if (marked) return openDecision(marked.moment);
-  const few = view.others ? [...censusAt(view.time).present.values()].filter((people) => people.length < CROWD).flat() : [];
+  const few = view.others
+    ? [...censusAt(view.time).present.values()].filter((people) => people.length < CROWD).flat()
+    : [];
   const person = few.find((other) => {
     const point = pointAt(other, view.time);
     return point && other !== view.person && isShown(point[2]) && near(scene.project(point));
@@ -148,13 +193,17 @@ function goToTyped({ target }) {
   const time = typedTime(target.value, view.time);
   const example = data.clock ? dateAndTime(view.time).slice(11) : "2:50";
   const outside = time < data.start || time > data.end;
-  const fault = outside ? `The run lasts from ${moment(data.start)} to ${moment(data.end)}.` : `Type seconds, such as 170, or a time such as ${example}.`;
+  const fault = outside
+    ? `The run lasts from ${moment(data.start)} to ${moment(data.end)}.`
+    : `Type seconds, such as 170, or a time such as ${example}.`;
   target.setCustomValidity(outside || Number.isNaN(time) ? fault : "");
   if (target.reportValidity()) seek(time);
 }
 
 function occupantOption(person) {
-  const end = { cutOff: "cut off at the end", inside: person.tracked && "inside at the end" }[stateAt(person, data.end)];
+  const end = { cutOff: "cut off at the end", inside: person.tracked && "inside at the end" }[
+    stateAt(person, data.end)
+  ];
   const notes = [end, person.moments.length > 1 && `replanned ${person.moments.length - 1}×`].filter(Boolean);
   const name = person.tracked ? person.id : `Anyone in ${person.id}`;
   return new Option(notes.length ? `${name} (${notes.join(", ")})` : name, person.number);
@@ -162,9 +211,14 @@ function occupantOption(person) {
 
 /** The page opens on someone whom a hazard sent another way, if there is anyone. */
 function mostTelling() {
-  const wasTurned = (decision) => !decision.cutOff && ["alarm", "hazard", "threat", "risk"].includes(decision.reason);
-  const weight = ({ moments, stops }) => 1e6 * moments.slice(1).some(wasTurned) + 1e3 * (moments.length > 1) + stops.length;
-  return data.people.reduce((best, person) => (weight(person) > weight(best) ? person : best), data.people[0]);
+  const wasTurned = (decision) =>
+    !decision.cutOff && ["alarm", "hazard", "threat", "risk"].includes(decision.reason);
+  const weight = ({ moments, stops }) =>
+    1e6 * moments.slice(1).some(wasTurned) + 1e3 * (moments.length > 1) + stops.length;
+  return data.people.reduce(
+    (best, person) => (weight(person) > weight(best) ? person : best),
+    data.people[0],
+  );
 }
 
 function fillControls() {
@@ -172,14 +226,22 @@ function fillControls() {
   for (const person of data.people) byId("occupant").append(occupantOption(person));
   byId("place").append(new Option("Choose one, or click it", -1));
   choosable.forEach((place, n) => byId("place").append(new Option(labelOf(place), n)));
-  for (const tab of Object.keys(TABS)) byId("tabs").append(element("button", { id: `${tab}-button`, onclick: () => update({ tab }) }));
+  for (const tab of Object.keys(TABS))
+    byId("tabs").append(element("button", { id: `${tab}-button`, onclick: () => update({ tab }) }));
   const speeds = [1, 2, 5, 10, 30, 100, 1000, 10000].filter((speed) => speed <= Math.max(duration / 4, 10));
   const usual = speeds.find((speed) => duration / speed <= 60) ?? speeds.at(-1);
-  byId("speed").append(...speeds.map((speed) => new Option(`${speed}×`, speed, speed === usual, speed === usual)));
+  byId("speed").append(
+    ...speeds.map((speed) => new Option(`${speed}×`, speed, speed === usual, speed === usual)),
+  );
   Object.assign(byId("time"), { min: data.start, max: data.end });
   showKey();
-  const layout = data.schematic ? "Schematic: the building has no geometry, so only the links are true. " : "";
-  setText("hint", `${layout}Redder is hotter, whiter is smokier. Drag to turn, Shift-drag to move, scroll or pinch to zoom. Click a space or a person, or press N. ${data.clock?.legend ?? ""}`);
+  const layout = data.schematic
+    ? "Schematic: the building has no geometry, so only the links are true. "
+    : "";
+  setText(
+    "hint",
+    `${layout}Redder is hotter, whiter is smokier. Drag to turn, Shift-drag to move, scroll or pinch to zoom. Click a space or a person, or press N. ${data.clock?.legend ?? ""}`,
+  );
 }
 
 function wireControls() {
@@ -191,7 +253,8 @@ function wireControls() {
   byId("plan").onchange = ({ target }) => moveCamera({ ...RECENTRED, plan: target.checked });
   byId("spread").oninput = ({ target }) => moveCamera({ spread: +target.value });
   byId("reset").onclick = () => moveCamera(HOME);
-  for (const id of ["others", "replanning"]) byId(id).onchange = ({ target }) => update({ [id]: target.checked });
+  for (const id of ["others", "replanning"])
+    byId(id).onchange = ({ target }) => update({ [id]: target.checked });
   byId("occupant").onchange = ({ target }) => choose(data.people[target.value - 1]);
   byId("place").onchange = ({ target }) => openPlace(choosable[target.value] ?? null);
   byId("time").oninput = ({ target }) => seek(+target.value < data.end ? Math.round(target.value) : data.end);
@@ -204,7 +267,13 @@ function wireControls() {
     update();
   };
   const keys = { " ": togglePlay, Enter: openOwnPlace, Escape: () => openPlace(null) };
-  wireCanvas(() => update(), pick, { ...keys, n: () => stepPlace(1), N: () => stepPlace(1), p: () => stepPlace(-1), P: () => stepPlace(-1) });
+  wireCanvas(() => update(), pick, {
+    ...keys,
+    n: () => stepPlace(1),
+    N: () => stepPlace(1),
+    p: () => stepPlace(-1),
+    P: () => stepPlace(-1),
+  });
   window.onhashchange = readAddress;
   window.onpageshow = () => update();
 }

@@ -1,10 +1,12 @@
 // The record, and what it says of any instant.
 
-for (const place of data.places) Object.assign(place, { conditions: [], sensors: [], detections: [], signs: [] });
+for (const place of data.places)
+  Object.assign(place, { conditions: [], sensors: [], detections: [], signs: [] });
 for (const place of data.monitored) data.places[place].monitored = true;
 for (const condition of data.conditions) data.places[condition.place].conditions.push(condition);
 for (const sensor of data.sensors) for (const place of sensor.places) data.places[place].sensors.push(sensor);
-for (const detection of data.detections) for (const place of detection.places) data.places[place].detections.push(detection);
+for (const detection of data.detections)
+  for (const place of detection.places) data.places[place].detections.push(detection);
 for (const [space, changes] of data.signs) placeOf(space).signs.push(changes);
 
 const noticesOf = Map.groupBy(data.notices, (notice) => notice.occupant);
@@ -34,13 +36,18 @@ const changeTimes = sortedTimes([
   ...data.sensors.flatMap((sensor) => sensor.shading?.times ?? []),
   ...data.conditions.flatMap(({ from, to }) => [from, to ?? from]),
 ]);
-const moveTimes = sortedTimes(data.people.flatMap((person) => [...person.seen, ...person.decisions].map(byTime)));
+const moveTimes = sortedTimes(
+  data.people.flatMap((person) => [...person.seen, ...person.decisions].map(byTime)),
+);
 
 /** A sensor's last reading by a time, with the time at which it was read. */
 function readingAt(sensor, time) {
   const expanded = ([items, counts]) => items.flatMap((item, n) => Array(counts[n]).fill(item));
   let ms = 0;
-  sensor.log ??= { times: expanded(sensor.gaps).map((gap) => (ms += gap) / 1000), values: expanded(sensor.values) };
+  sensor.log ??= {
+    times: expanded(sensor.gaps).map((gap) => (ms += gap) / 1000),
+    values: expanded(sensor.values),
+  };
   const n = lastBy(sensor.log.times, time);
   return n < 0 ? null : { time: sensor.log.times[n], value: sensor.log.values[n] };
 }
@@ -48,7 +55,9 @@ function readingAt(sensor, time) {
 /** What `paintSpace` needs to know of a place. */
 function lookAt(place, time) {
   const shade = (quantity) => {
-    const shadings = place.sensors.map((sensor) => sensor.shading).filter((shading) => shading?.of === quantity);
+    const shadings = place.sensors
+      .map((sensor) => sensor.shading)
+      .filter((shading) => shading?.of === quantity);
     return Math.max(0, ...shadings.map(({ times, shades }) => shades[lastBy(times, time)] ?? 0));
   };
   const kinds = conditionsAt(place, time).map((condition) => condition.kind);
@@ -77,7 +86,9 @@ function routeLeft(decision, space) {
 /** The route that a decision replaced. */
 function withdrawnBy(person, decision) {
   const before = person.decisions[person.decisions.indexOf(decision) - 1];
-  return before && decision.changed && before.route >= 0 ? { ...routeLeft(before, decision.space), decision: before } : null;
+  return before && decision.changed && before.route >= 0
+    ? { ...routeLeft(before, decision.space), decision: before }
+    : null;
 }
 
 function stateAt(person, time) {
@@ -108,7 +119,8 @@ function headcountsAt(time) {
   const counts = new Map([...censusAt(time).present].map(([place, people]) => [place, people.length]));
   for (const sensor of counters) {
     const each = Math.ceil(readingAt(sensor, time)?.value / sensor.places.length) || 0;
-    for (const place of sensor.places.map((n) => data.places[n])) counts.set(place, Math.max(counts.get(place) ?? 0, each));
+    for (const place of sensor.places.map((n) => data.places[n]))
+      counts.set(place, Math.max(counts.get(place) ?? 0, each));
   }
   return counts;
 }

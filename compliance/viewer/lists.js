@@ -1,6 +1,13 @@
 // The side panel's lists: a space, who is cut off, the hazards, and the history of the run.
 
-const HEALTH = { ok: "is working", faulty: "has a fault", silent: "is silent", isolated: "is isolated", disabled: "is disabled", unheard: "has not been heard" };
+const HEALTH = {
+  ok: "is working",
+  faulty: "has a fault",
+  silent: "is silent",
+  isolated: "is isolated",
+  disabled: "is disabled",
+  unheard: "has not been heard",
+};
 const anyoneTracked = data.people.some((person) => person.tracked);
 const cutOffAtEnd = censusAt(data.end).cutOff;
 
@@ -12,7 +19,9 @@ function countsAt(time) {
 
 function outageAt(time) {
   const outage = data.outages.find(({ time: from, until }) => from < time && time < until);
-  return outage ? `Nothing was recorded from ${moment(outage.time)} to ${moment(outage.until)}; this is the state before.` : "";
+  return outage
+    ? `Nothing was recorded from ${moment(outage.time)} to ${moment(outage.until)}; this is the state before.`
+    : "";
 }
 
 function showSpace({ place, time }) {
@@ -21,46 +30,83 @@ function showSpace({ place, time }) {
   const conditions = conditionsAt(place, time);
   const people = censusAt(time).present.get(place) ?? [];
   const detection = latest(place.detections, time);
-  const signs = new Set(place.signs.map((changes) => data.phrases[changes[lastBy(changes, time, ([at]) => at)]?.[1]]).filter(Boolean));
+  const signs = new Set(
+    place.signs
+      .map((changes) => data.phrases[changes[lastBy(changes, time, ([at]) => at)]?.[1]])
+      .filter(Boolean),
+  );
   fillWith(
     byId("space"),
     element("button", { className: "close", onclick: () => update({ place: null }) }, "Close"),
     paragraph(strong(labelOf(place)), " ", quiet(floorOf(place), "span")),
     ...conditions.map((condition) => paragraph(...conditionParts(condition, false))),
-    !conditions.length && paragraph(place.monitored ? "No hazard sensed." : "No sensor: its state is not known."),
-    detection && paragraph(tag("detected"), `A detector sounded at ${moment(detection.time)}`, quiet(detection.cause)),
+    !conditions.length &&
+      paragraph(place.monitored ? "No hazard sensed." : "No sensor: its state is not known."),
+    detection &&
+      paragraph(tag("detected"), `A detector sounded at ${moment(detection.time)}`, quiet(detection.cause)),
     place.excluded && paragraph("It is never part of a route."),
     ...sensorTable(`space ${place.id}`, [place], time),
-    people.length && paragraph(`${headcount(people.length)} here: `, ...commas(paged(`people ${place.id}`, people, personLink, (more) => more).filter(Boolean))),
-    signs.size && element("p", { className: "words" }, `Sign: ${[...signs].map((text) => `“${text}”`).join(" ")}`),
+    people.length &&
+      paragraph(
+        `${headcount(people.length)} here: `,
+        ...commas(paged(`people ${place.id}`, people, personLink, (more) => more).filter(Boolean)),
+      ),
+    signs.size &&
+      element("p", { className: "words" }, `Sign: ${[...signs].map((text) => `“${text}”`).join(" ")}`),
   );
 }
 
 /** When a place became fire or smoke or, failing that, when it is expected to. */
 function lostAt(place, time) {
   const conditions = conditionsAt(place, time);
-  return conditions.find(({ kind }) => kind === "fire" || kind === "smoke")?.from ?? conditions.find((c) => "lost" in c)?.lost ?? Infinity;
+  return (
+    conditions.find(({ kind }) => kind === "fire" || kind === "smoke")?.from ??
+    conditions.find((c) => "lost" in c)?.lost ??
+    Infinity
+  );
 }
 
 function showCutOff({ time }) {
-  const rows = [...censusAt(time).trapped].map(([place, people]) => ({ place, people, lost: lostAt(place, time) }));
+  const rows = [...censusAt(time).trapped].map(([place, people]) => ({
+    place,
+    people,
+    lost: lostAt(place, time),
+  }));
   rows.sort((a, b) => a.lost - b.lost || b.people.length - a.people.length);
   const show = ({ place, people }) => {
     const kind = worstKind(conditionsAt(place, time).map((condition) => condition.kind));
-    const notices = people.map((person) => noticeAt(person, time)).filter(Boolean).sort((a, b) => b.time - a.time);
-    const situations = Map.groupBy(people, (person) => `${obstacle(person, decisionAt(person, time))} Advice: ${advice(decisionAt(person, time))}.`);
-    const names = (some) => commas(paged(`cut off ${some[0].id}`, some, personLink, (more) => more).filter(Boolean));
+    const notices = people
+      .map((person) => noticeAt(person, time))
+      .filter(Boolean)
+      .sort((a, b) => b.time - a.time);
+    const situations = Map.groupBy(
+      people,
+      (person) =>
+        `${obstacle(person, decisionAt(person, time))} Advice: ${advice(decisionAt(person, time))}.`,
+    );
+    const names = (some) =>
+      commas(paged(`cut off ${some[0].id}`, some, personLink, (more) => more).filter(Boolean));
     return item(
       paragraph(kind && tag(kind), placeLink(place), `, ${floorOf(place)}`),
       ...[...situations].map(([situation, some]) => paragraph(...names(some), `: ${situation}`)),
-      quiet(notices.length ? `Rescue notice at ${moment(notices[0].time)}: ${noticeText(notices[0])}.` : decisionAt(people[0], time).standby ? "There was no alarm." : "No rescue notice yet."),
+      quiet(
+        notices.length
+          ? `Rescue notice at ${moment(notices[0].time)}: ${noticeText(notices[0])}.`
+          : decisionAt(people[0], time).standby
+            ? "There was no alarm."
+            : "No rescue notice yet.",
+      ),
     );
   };
   const atEnd = cutOffAtEnd.length ? listed(cutOffAtEnd.map((person) => person.id)) : "nobody";
   fillWith(
     byId("cut-off-tab"),
     item(`Cut off at the end: ${atEnd}. `, time < data.end && link("Go to the end", () => seek(data.end))),
-    item(quiet(rows.length ? `At ${moment(time)}, the most urgent first:` : `Nobody is cut off at ${moment(time)}.`)),
+    item(
+      quiet(
+        rows.length ? `At ${moment(time)}, the most urgent first:` : `Nobody is cut off at ${moment(time)}.`,
+      ),
+    ),
     ...paged("cut off", rows, show),
   );
 }
@@ -72,7 +118,12 @@ function showHazards({ time }) {
   const hasCleared = firstHazard && firstHazard.from <= time && !closed.includes(firstHazard);
   fillWith(
     byId("hazards-tab"),
-    hasCleared && item(`The first ${firstHazard.kind} was in `, placeLink(data.places[firstHazard.place]), `, from ${moment(firstHazard.from)} to ${moment(firstHazard.to)}.`),
+    hasCleared &&
+      item(
+        `The first ${firstHazard.kind} was in `,
+        placeLink(data.places[firstHazard.place]),
+        `, from ${moment(firstHazard.from)} to ${moment(firstHazard.to)}.`,
+      ),
     !closed.length && item("None sensed."),
     ...paged("hazards", closed, show),
     lesser.length && item(heading("Still open")),
@@ -83,24 +134,48 @@ function showHazards({ time }) {
 /** Everything that happened, each with what makes its line. A threat's revisions are left out. */
 function historyOf() {
   const isNewThreat = ({ kind, place, from }) =>
-    kind === "threatened" && !data.places[place].conditions.some((other) => other.kind === kind && other.to === from);
+    kind === "threatened" &&
+    !data.places[place].conditions.some((other) => other.kind === kind && other.to === from);
   const event = (time, parts) => ({ time, parts });
-  const began = (c) => event(c.from, () => [conditionTag(c.kind), placeLink(data.places[c.place]), quiet(conditionCause(c))]);
+  const began = (c) =>
+    event(c.from, () => [conditionTag(c.kind), placeLink(data.places[c.place]), quiet(conditionCause(c))]);
   const threatened = (threats) => {
     const [first, ...others] = soonestFirst(threats);
-    return event(first.from, () => [...began(first).parts(), others.length && quiet(`Also threatened: ${idsOf(placesOf(others.map((c) => c.place)))}.`)]);
+    return event(first.from, () => [
+      ...began(first).parts(),
+      others.length && quiet(`Also threatened: ${idsOf(placesOf(others.map((c) => c.place)))}.`),
+    ]);
   };
   const ended = (c) => event(c.to, () => [placeLink(data.places[c.place]), `: ${c.kind} cleared`]);
   const detected = ({ time, places, cause, isolated }) =>
-    event(time, () => [tag("detected"), ...commas(placesOf(places).map(placeLink)), quiet(`${cause}${isolated ? "; it was isolated" : ""}`)]);
+    event(time, () => [
+      tag("detected"),
+      ...commas(placesOf(places).map(placeLink)),
+      quiet(`${cause}${isolated ? "; it was isolated" : ""}`),
+    ]);
   const acted = ({ time, kind, target, operator, reason, refusal }) =>
-    event(time, () => [strong(`${operator}: ${kind.replace("_", " ")} ${target}`), quiet(refusal ? `${reason}. Refused: ${refusal}` : reason)]);
+    event(time, () => [
+      strong(`${operator}: ${kind.replace("_", " ")} ${target}`),
+      quiet(refusal ? `${reason}. Refused: ${refusal}` : reason),
+    ]);
   const noticed = (notices) =>
-    event(notices[0].time, () => [tag("no_way_out", "RESCUE"), `${listed(notices.map((notice) => notice.occupant))} in `, placeLink(data.places[notices[0].place]), quiet(noticeText(notices[0]))]);
+    event(notices[0].time, () => [
+      tag("no_way_out", "RESCUE"),
+      `${listed(notices.map((notice) => notice.occupant))} in `,
+      placeLink(data.places[notices[0].place]),
+      quiet(noticeText(notices[0])),
+    ]);
   return [
-    ...data.outages.map(({ time, until, text }) => event(time, () => [strong(`Nothing was recorded${until === null ? "" : ` until ${moment(until)}`}`), quiet(text)])),
+    ...data.outages.map(({ time, until, text }) =>
+      event(time, () => [
+        strong(`Nothing was recorded${until === null ? "" : ` until ${moment(until)}`}`),
+        quiet(text),
+      ]),
+    ),
     ...data.actions.map(acted),
-    ...data.sensors.flatMap(({ id, health }) => health.map(([time, state]) => event(time, () => [`Sensor ${id} ${HEALTH[state] ?? state}`]))),
+    ...data.sensors.flatMap(({ id, health }) =>
+      health.map(([time, state]) => event(time, () => [`Sensor ${id} ${HEALTH[state] ?? state}`])),
+    ),
     ...data.detections.map(detected),
     ...data.conditions.filter((c) => c.kind !== "threatened").map(began),
     ...[...Map.groupBy(data.conditions.filter(isNewThreat), (c) => c.from).values()].map(threatened),
@@ -113,14 +188,28 @@ let runHistory = null;
 
 function showHistory({ time }) {
   runHistory ??= historyOf();
-  const show = (event) => element("li", { className: event.time > time ? "future" : "" }, link(moment(event.time), () => seek(event.time)), " ", ...event.parts());
-  fillWith(byId("history-tab"), !runHistory.length && item("Nothing happened in this run."), ...paged("history", runHistory, show));
+  const show = (event) =>
+    element(
+      "li",
+      { className: event.time > time ? "future" : "" },
+      link(moment(event.time), () => seek(event.time)),
+      " ",
+      ...event.parts(),
+    );
+  fillWith(
+    byId("history-tab"),
+    !runHistory.length && item("Nothing happened in this run."),
+    ...paged("history", runHistory, show),
+  );
 }
 
 const TABS = {
   occupant: { show: showOccupant, title: () => "Occupant" },
   "cut-off": { show: showCutOff, title: (time) => `Cut off (${censusAt(time).cutOff.length})` },
-  hazards: { show: showHazards, title: (time) => `Hazards (${new Set(hazards.filter((h) => holds(h, time)).map((h) => h.place)).size})` },
+  hazards: {
+    show: showHazards,
+    title: (time) => `Hazards (${new Set(hazards.filter((h) => holds(h, time)).map((h) => h.place)).size})`,
+  },
   history: { show: showHistory, title: () => "History" },
 };
 

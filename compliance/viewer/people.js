@@ -38,7 +38,10 @@ function passedBy({ began, time: ended, points }, time) {
   if (time >= ended) return points;
   const along = ((points.length - 1) * (time - began)) / (ended - began);
   const n = Math.floor(along);
-  return [...points.slice(0, n + 1), points[n].map((value, axis) => value + (along - n) * (points[n + 1][axis] - value))];
+  return [
+    ...points.slice(0, n + 1),
+    points[n].map((value, axis) => value + (along - n) * (points[n + 1][axis] - value)),
+  ];
 }
 
 function pointAt(person, time) {
@@ -81,7 +84,8 @@ function drawCrowd({ time, person: chosen }, marks, labels) {
     if (tracked.some((person) => person !== chosen)) labels.push(countLabel(place, tracked.length, true));
   }
   for (const [place, count] of headcountsAt(time)) {
-    if (count >= CROWD && isDrawn(place) && !trapped.has(place)) labels.push({ ...countLabel(place, count), rank: 2 + 1 / count });
+    if (count >= CROWD && isDrawn(place) && !trapped.has(place))
+      labels.push({ ...countLabel(place, count), rank: 2 + 1 / count });
   }
 }
 
@@ -138,7 +142,10 @@ function showKey() {
     markerKey("Replanning", "diamond", "#fff"),
     lineKey("Walked", ...LINES.walked),
     lineKey("Inferred", ...LINES.inferred),
-    ["Way not recorded", (ink) => drawLabels(ink, [{ at: [12, 8], text: "?", ground: INK.chosen, colour: INK.page }], [24, 16])],
+    [
+      "Way not recorded",
+      (ink) => drawLabels(ink, [{ at: [12, 8], text: "?", ground: INK.chosen, colour: INK.page }], [24, 16]),
+    ],
     lineKey("Route given", ...LINES.given),
     lineKey("Withdrawn", ...LINES.withdrawn),
     lineKey("Compared", ...LINES.compared),

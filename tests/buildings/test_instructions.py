@@ -1,3 +1,5 @@
+import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -17,6 +19,7 @@ from safecore import (
     Space,
     start,
     step,
+    untracked_positions,
 )
 
 
@@ -51,17 +54,12 @@ def three_floors():
 HOUSE = three_floors()
 
 
-def decide(space, *smoke, building=HOUSE, step_free=False):
+def decide(space, *smoke, fire=(), building=HOUSE, step_free=False):
     readings = [Reading(0, Sensor(place, "smoke", (place,)), 300_000) for place in smoke]
+    readings += [Reading(0, Sensor(place, "temperature", (place,)), 400_000_000) for place in fire]
     people = [Position(Occupant("P", step_free), space)]
     state, outcome = step(start(building), Observation(0, readings, people))
     return outcome.decisions[0], state.conditions
-
-
-def with_shelter(decision, shelter):
-    return replace(
-        decision, plan=replace(decision.plan, cut_off=replace(decision.plan.cut_off, shelter=shelter))
-    )
 
 
 def said(space, *smoke, building=HOUSE, words=None):
@@ -95,20 +93,21 @@ def test_someone_caught_in_smoke_is_told_to_get_out_first():
 
 
 def test_shelter_says_where_to_wait_and_no_shelter_does_not_say_to_wait():
-    decision, conditions = decide("201", "W2", "C2")
-    instructor = Instructor(HOUSE)
-    sensed = "Smoke was sensed at the centre stair and the west stair."
-    assert instructor.decision(with_shelter(decision, True), conditions) == (
-        f"There is no safe way out. {sensed} Go to Office 202, shut the doors and wait there for rescue."
+    stairs = "the centre stair and the west stair"
+    assert Instructor(HOUSE).decision(*decide("202", fire=("W2", "C2"))) == (
+        f"There is no safe way out. Fire was sensed at {stairs}. "
+        "Stay in Office 202, shut the doors and wait for rescue."
     )
-    assert instructor.decision(with_shelter(decision, False), conditions) == (
-        f"No route is confirmed clear. {sensed} Follow the fixed exit signs and your own eyes."
+    assert Instructor(HOUSE).decision(*decide("201", "W2", "C2")) == (
+        f"No route is confirmed clear. Smoke was sensed at {stairs}. "
+        "Follow the fixed exit signs and your own eyes."
     )
 
 
 def test_a_wheelchair_user_is_not_told_of_a_hazard_that_is_not_there():
     text = Instructor(HOUSE).decision(*decide("201", step_free=True))
     assert "There is no step-free way out." in text
+    assert "Go to Office 202, shut the doors and wait there for rescue." in text
     assert "sensed" not in text
 
 
@@ -159,3 +158,37 @@ def test_a_faulty_template_is_refused_with_its_place_and_cause(tmp_path, text, c
     (tmp_path / "words.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
         load_words(tmp_path / "words.yaml")
+
+
+def test_names_from_a_modelling_tool_become_names_that_people_know():
+    spaces = [
+        replace(s, name=f"Centre stair - {'GFS'[s.floor]}") if s.id[0] == "C" else s for s in HOUSE.spaces
+    ]
+    links = [
+        replace(link, name="Single-Flush:900 x 2100:4711") if link.id == "x2" else link
+        for link in HOUSE.links
+    ]
+    text = said("202", "101", building=replace(HOUSE, spaces=tuple(spaces), links=tuple(links)))
+    assert text.startswith("Leave by the centre stair to the exit from the centre stair.")
+
+
+def test_a_stair_that_is_open_to_a_hall_is_named_too():
+    open_stair = Link("open", "1-hall/1", "0-hall/2", "stair", length_mm=100)
+    building = replace(HOUSE, links=(*HOUSE.links, open_stair))
+    assert said("101", "W1", "C1", building=building).startswith("Leave by the stair from the hall to ")
+    assert said("101", "open", building=building).endswith("Do not use the stair from the hall.")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_instruction_names_a_part_or_forbids_what_it_recommends(seed):
+    rng = random.Random(seed)
+    places = sorted({space.whole for space in HOUSE.spaces} | {link.id for link in HOUSE.links})
+    readings = [Reading(0, Sensor(p, "smoke", (p,)), 300_000) for p in rng.sample(places, 4)]
+    state, outcome = step(start(HOUSE), Observation(0, readings, untracked_positions(HOUSE)))
+    said = Instructor(HOUSE).cycle(outcome, state.conditions)
+    for text in (*said.decisions, *(sign.text for sign in said.signs)):
+        assert "/" not in text
+        if found := re.search(r"Leave by (.*?)\. Do not use (.*?)\.", text):
+            assert not set(re.split(", | or ", found[2])) & set(
+                re.split(", then | to | as far as | upwards", found[1])
+            )
