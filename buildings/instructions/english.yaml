@@ -1,6 +1,6 @@
 # The words of every instruction. Translate the text on the right, and keep each {field} in it.
 # A file in English may give only the lines that it changes; any other language needs them all.
-language: en
+language: "en"
 
 # Routes.
 leave: "Leave by {exit}."

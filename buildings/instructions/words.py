@@ -1,5 +1,6 @@
 """The templates of instructions: ours in English, or a site's own."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,6 @@ from pathlib import Path
 from string import Formatter
 from typing import Final
 
-from buildings.documents.syntax import parse_yaml
 from buildings.files import AnyPath
 from buildings.names import quoted, suggest
 
@@ -42,7 +42,8 @@ class Words:
 
 @cache
 def english() -> Words:
-    return Words(parse_yaml(ENGLISH_FILE.read_text(encoding="utf-8")))
+    """Our own file is one quoted text a line, so that no run need import a YAML parser for it."""
+    return Words(dict(re.findall(r'^(\w+): "([^"]*)"', ENGLISH_FILE.read_text("utf-8"), re.MULTILINE)))
 
 
 def load_words(path: AnyPath | None = None) -> Words:

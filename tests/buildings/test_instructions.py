@@ -131,8 +131,12 @@ def test_a_name_is_never_read_as_a_template():
     assert "to the {exit} <b>." in said("202", "101", building=replace(HOUSE, links=links))
 
 
+def test_the_english_file_reads_the_same_as_a_sites_own():
+    assert load_words(ENGLISH_FILE) == load_words()
+
+
 def test_a_translation_is_used_throughout(tmp_path):
-    text = ENGLISH_FILE.read_text().replace("language: en", "language: de")
+    text = ENGLISH_FILE.read_text().replace('"en"', "de")
     text = text.replace("Leave by {way} to {exit}.", "Zu {exit} über {way}.").replace(
         "the {lower_name}", "{name}"
     )
