@@ -23,10 +23,11 @@ class Spell:
 class Course:
     hazards: dict[tuple[str, str], Spell] = field(default_factory=dict)  # By place and kind.
     detections: dict[str, Detection] = field(default_factory=dict)  # Each sensor's first.
+    ignored_ms: dict[str, int] = field(default_factory=dict)  # When each isolated sensor last detected.
     actions: tuple[Action, ...] = ()
 
     def copy(self) -> "Course":
-        return Course(dict(self.hazards), dict(self.detections), self.actions)
+        return Course(dict(self.hazards), dict(self.detections), dict(self.ignored_ms), self.actions)
 
     def follow(self, outcome: Outcome) -> None:
         for change in outcome.changes:
@@ -41,8 +42,12 @@ class Course:
         if outcome.standby:  # What has cleared is over, and is not the beginning of the next fire.
             self.hazards = {key: spell for key, spell in self.hazards.items() if spell.cleared_ms is None}
             self.detections = {}
+        for health in outcome.health:
+            self.ignored_ms.pop(health.sensor, None)
         for detection in outcome.detections:
-            if not detection.isolated:
+            if detection.isolated:
+                self.ignored_ms[detection.reading.sensor.id] = detection.reading.time_ms
+            else:
                 self.detections.setdefault(detection.reading.sensor.id, detection)
         taken = (result.action for result in outcome.actions if result.refusal is None)
         self.actions = (*self.actions, *taken)[-_ACTIONS_KEPT:]

@@ -215,16 +215,21 @@ function wayList(state, live) {
 }
 
 function sensorList(state) {
-  const rows = [...state.sensors, ...state.reopened.map((place) => ({ place }))];
-  const show = ({ sensor, health, places, place }) =>
-    place
-      ? item(tag("unknown", "REOPENED"), strong(located(place)), " ", quiet("by an operator", "span"))
-      : item(
-          tag("unknown", HEALTH[health] ?? health),
-          strong(sensor),
-          " ",
-          quiet(listed(places.map(located), 2), "span"),
-        );
+  const sensorRow =
+    ({ sensor, health, places, detected_s }) =>
+    () =>
+      item(
+        tag("unknown", HEALTH[health] ?? health),
+        detected_s !== null && tag("fire", `ALARM AT ${when(state, detected_s)}`),
+        strong(sensor),
+        " ",
+        quiet(listed(places.map(located), 2), "span"),
+      );
+  const reopenedRow = (place) => () =>
+    item(tag("unknown", "REOPENED"), strong(located(place)), " ", quiet("by an operator", "span"));
+  const alarmsFirst = state.sensors.toSorted((a, b) => (a.detected_s === null) - (b.detected_s === null));
+  const rows = [...alarmsFirst.map(sensorRow), ...state.reopened.map(reopenedRow)];
+  const show = (makeRow) => makeRow();
   const none = state.sensor_count
     ? `None of ${state.sensor_count} has failed or is isolated.`
     : "No sensor has been heard.";

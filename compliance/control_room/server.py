@@ -39,22 +39,23 @@ _HEADERS: Final = {
 
 
 class Board:
-    """The latest state. It says that it is not live once the service has ended, or been silent too long."""
+    """The latest state. It says that it is not live once the service has been silent for too long."""
 
     def __init__(self) -> None:
         starting = _tagged({"live": False, "problem": "the service is starting"})
         self._posted = 0.0, starting, starting  # Until when it holds, the state, and the same as not live.
-        self._asked = False
+        self._asked = self._stopped = False
 
     def post(self, described: bytes) -> None:
         state = orjson.loads(described)
+        self._stopped = not state["live"]
         silent = state | {"live": False, "problem": state["problem"] or "the service has gone silent"}
         self._posted = time.monotonic() + state["valid_for_s"], _tagged(state), _tagged(silent)
 
-    def end(self) -> bool:
-        """No more will be posted. Tells whether any page may be open."""
-        self._posted = 0.0, *self._posted[1:]
-        return self._asked
+    @property
+    def has_last_news(self) -> bool:
+        """Whether a page may be open that has yet to hear why the service ended."""
+        return self._asked and self._stopped
 
     def latest(self) -> tuple[bytes, str]:
         self._asked = True
@@ -142,7 +143,7 @@ class _Feed(threading.Thread):
             while True:
                 self.board.post(pickle.load(self._pipe))
         except (EOFError, pickle.UnpicklingError):
-            if self.board.end():
+            if self.board.has_last_news:  # After a crash it goes at once, as the next service may be near.
                 time.sleep(_FAREWELL_S)
         finally:
             os._exit(0)  # No stalled page may keep the address from the next service.

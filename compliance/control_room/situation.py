@@ -72,6 +72,7 @@ class Describer:
             "sensor_count": len(state.fusion.sensors),
             "sensors": [
                 {"sensor": name, "health": health, "places": state.fusion.covers[name]}
+                | {"detected_s": _seconds(course.ignored_ms.get(name))}
                 for name in sorted(state.fusion.sensors)
                 if (health := state.fusion.health(name)) != "ok"
             ],

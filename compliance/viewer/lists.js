@@ -1,12 +1,12 @@
 // The side panel's lists: a space, who is cut off, the hazards, and the history of the run.
 
 const HEALTH = {
-  ok: "is working",
-  faulty: "has a fault",
-  silent: "is silent",
-  isolated: "is isolated",
-  disabled: "is disabled",
-  unheard: "has not been heard",
+  ok: "Sensor working",
+  faulty: "Sensor fault",
+  silent: "Sensor silent",
+  isolated: "Sensor isolated",
+  disabled: "Sensor disabled",
+  unheard: "Sensor not yet heard",
 };
 const anyoneTracked = data.people.some((person) => person.tracked);
 const cutOffAtEnd = censusAt(data.end).cutOff;
@@ -131,6 +131,15 @@ function showHazards({ time }) {
   );
 }
 
+/** A sensor's first reading is no news, unless it was long in coming. */
+function healthChanges() {
+  return data.sensors.flatMap(({ id, health }) => {
+    const [first, second] = health;
+    const wasPrompt = first?.[1] === "unheard" && second?.[1] === "ok" && second[0] - first[0] <= data.period;
+    return health.slice(wasPrompt ? 2 : 0).map(([time, state]) => ({ id, time, state }));
+  });
+}
+
 /** Everything that happened, each with what makes its line. A threat's revisions are left out. */
 function historyOf() {
   const isNewThreat = ({ kind, place, from }) =>
@@ -173,8 +182,13 @@ function historyOf() {
       ]),
     ),
     ...data.actions.map(acted),
-    ...data.sensors.flatMap(({ id, health }) =>
-      health.map(([time, state]) => event(time, () => [`Sensor ${id} ${HEALTH[state] ?? state}`])),
+    ...[...Map.groupBy(healthChanges(), ({ time, state }) => `${time} ${state}`).values()].map((changes) =>
+      event(changes[0].time, () => [
+        `${HEALTH[changes[0].state] ?? changes[0].state}: ${listed(
+          changes.map(({ id }) => id),
+          12,
+        )}`,
+      ]),
     ),
     ...data.detections.map(detected),
     ...data.conditions.filter((c) => c.kind !== "threatened").map(began),

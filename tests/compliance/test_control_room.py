@@ -138,6 +138,14 @@ def test_lost_exits_failed_sensors_and_the_order_of_hazards_are_described():
     }
 
 
+def test_an_isolated_detector_that_goes_into_alarm_is_shown():
+    incident = Incident()
+    incident.cycle(("hall", "smoke", 0), actions=[("isolate", "hall/smoke")])
+    incident.cycle(("hall", "smoke", 0.3))
+    incident.cycle(("hall", "smoke", 0.3))
+    assert [sensor["detected_s"] for sensor in incident.described()["sensors"]] == [10]
+
+
 @pytest.mark.parametrize("service", ["stopped", "deaf"])
 def test_a_service_that_is_not_running_is_not_live(service):
     assert Incident().described(state=service)["live"] is False
