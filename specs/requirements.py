@@ -276,6 +276,8 @@ REQUIREMENTS: Final = (
         ("specs/trusted.py:trusted_code",),
         (
             _inspected("few_lines_are_trusted"),
+            _examples("wiring.ledger"),
+            _examples("wiring.people"),
             Check("sabotage.only_trusted_code_runs_unchecked", "tested", "seeded incidents"),
         ),
     ),

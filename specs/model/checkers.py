@@ -20,10 +20,13 @@ def hold_on_any_history(dice: Random) -> None:
     hold, hold_ms, story = _BLANK, dice.randint(0, 3), []
     raised = manual = lifted = broken = False
     high_ms, run_ms = -1, [-1]  # The times of the newest run of calm readings.
+    crossed = holds.Limits(on=1, off=2, manual=3)  # No policy has these, but the theorem allows them.
+    highs = [holds.take_level(_BLANK, crossed, level, 0, False, False).above_ms for level in (1, 2)]
+    same("which readings are high when the limits cross", highs, [-1, 0])
     for now in range(12):
         event, time_ms = (
             dice.choice(("read", "read", "read", "fault", "act", "open")),
-            now - dice.randint(0, min(now, 2)),
+            now - min(now, dice.choice((0, 0, 1, 2, 4))),
         )
         level, late, isolated = dice.choice((0, 1, 1, 2, 3, 4)), rarely(dice, 5), rarely(dice, 5)
         story.append((event, time_ms, level, late, isolated))
@@ -49,6 +52,8 @@ def hold_on_any_history(dice: Random) -> None:
             may_open,
         )
         same(f"the hold of a closed place after {story}", holds.review(hold, True, hold_ms), hold)
+        if run_ms[-1] > high_ms:
+            same(f"the calm run after {story}", (hold.calm_from_ms, hold.calm_to_ms), (run_ms[0], run_ms[-1]))
         if event == "open" and opened and raised:
             hold, raised, manual, lifted = opened, False, False, False
         same(f"the claim after {story}", (hold.raised, hold.manual, hold.lifted), (raised, manual, lifted))
