@@ -15,7 +15,7 @@ import ifcopenshell
 
 from buildings import load_building
 from buildings.drawing.folder import write_sheets
-from buildings.ifc import import_model
+from buildings.ifc import ImportResult, import_model
 from examples.office.sketch import STOREY_M, Sketch
 
 CORPUS = Path(os.environ.get("SAFECORE_CORPUS", Path(__file__).parents[2] / "shared" / "corpus")) / "ifc"
@@ -45,14 +45,14 @@ def block(path: Path, floors: int, bays: int) -> Path:
     return sketch.save(path)
 
 
-def cpu_s(work: Callable[[], object]) -> float:
+def cpu_s(work: Callable[[], object], repeats: int = _REPEATS) -> float:
     """The least processor time of a few runs, child processes included."""
 
     def now() -> float:
         return time.process_time() + os.times().children_user + os.times().children_system
 
     times = []
-    for _ in range(_REPEATS):
+    for _ in range(repeats):
         start = now()
         work()
         times.append(now() - start)
@@ -71,7 +71,8 @@ def verdict(ratio: float, target: float) -> str:
 
 def real_models(folder: Path) -> None:
     for path in sorted(CORPUS.glob("*.ifc*")):
-        opened, imported = cpu_s(partial(ifcopenshell.open, path)), cpu_s(partial(import_model, path))
+        repeats = _REPEATS if path.stem == "DigitalHub" else 1
+        opened, imported = (cpu_s(partial(read, path), repeats) for read in (ifcopenshell.open, import_model))
         print(f"{path.name}: open {opened:.2f} s, import {imported:.2f} s")
         if path.stem == "DigitalHub":
             print(f"  as a library call: {verdict(imported / opened, TARGET_RATIO)}")
@@ -85,6 +86,10 @@ def real_models(folder: Path) -> None:
             print(f"  as a command, {command:.2f} s against {opened:.2f} s: {judged}")
 
 
+def _import_into(found: list[ImportResult], path: Path) -> None:
+    found.append(import_model(path))
+
+
 def growth(folder: Path) -> None:
     per_space: list[float] = []
     for name, floors, bays in (
@@ -93,10 +98,12 @@ def growth(folder: Path) -> None:
         ("ten times as long", 3, 303),
     ):
         path = block(folder / "block.ifc", floors, bays)
-        counts = import_model(path).counts()
+        found: list[ImportResult] = []
+        # A large block takes long enough for one run to tell.
+        seconds = cpu_s(partial(_import_into, found, path), 1 if per_space else _REPEATS)
+        counts = found[0].counts()
         if counts["reach_an_exit"] != counts["spaces"]:
             raise SystemExit(f"the {name} block was imported wrongly: {counts}")
-        seconds = cpu_s(partial(import_model, path))
         per_space.append(seconds / counts["spaces"])
         grown = f", {verdict(10 * per_space[-1] / per_space[0], TARGET_GROWTH)}" if len(per_space) > 1 else ""
         print(f"{name}, {counts['spaces']:,} spaces: {seconds:.2f} s{grown}")

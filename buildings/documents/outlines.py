@@ -7,7 +7,15 @@ import shapely
 
 from buildings.documents.building_entries import BuildingFile, EntryError, LinkEntry, SpaceEntry
 from buildings.geometry.figures import XY, Figure, grow, middle, polygons, xy
-from buildings.geometry.rooms import MIN_WIDTH_M, STAIR_PER_RISE, Part, divide, seams, shared_out
+from buildings.geometry.rooms import (
+    MIN_WIDTH_M,
+    STAIR_PER_RISE,
+    Part,
+    divide,
+    nearest_part,
+    seams,
+    shared_out,
+)
 from buildings.geometry.walks import Walks
 from buildings.names import quoted
 from safecore import OUTDOORS
@@ -144,7 +152,7 @@ def _reach(space: str, parts: list[Part], door: XY | None) -> tuple[str, float]:
     """The part that a link leads from, and the walk from its middle."""
     if not parts or door is None:
         return space, 0
-    index = int(shapely.distance([part.plan for part in parts], shapely.Point(door)).round(3).argmin())
+    index = nearest_part(parts, door)
     name = f"{space}/{index + 1}" if len(parts) > 1 else space
     return name, parts[index].walks.length(parts[index].middle, door)
 

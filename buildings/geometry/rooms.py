@@ -73,6 +73,13 @@ def seams(parts: Sequence[Part]) -> Iterator[Seam]:
         yield Seam(one, other, first.walks.length(first.middle, second.middle), width, middle(seam))
 
 
+def nearest_part(parts: Sequence[Part], point: XY) -> int:
+    """Its place in the list; of several as near, the first."""
+    if len(parts) == 1:
+        return 0
+    return int(shapely.distance([part.plan for part in parts], shapely.Point(point)).round(3).argmin())
+
+
 def shared_out(people: int, parts: Sequence[Part]) -> list[int]:
     """By area, in whole numbers that add up."""
     areas = list(accumulate((part.plan.area for part in parts), initial=0.0))

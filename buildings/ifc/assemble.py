@@ -6,10 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final
 
-import shapely
-
 from buildings.geometry.figures import Figure, middle, polygons
-from buildings.geometry.rooms import Part, divide, seams, shared_out
+from buildings.geometry.rooms import Part, divide, nearest_part, seams, shared_out
 from buildings.ifc.draft import DraftLink, End, Landing, Notes, Room
 from buildings.ifc.model import Model
 from buildings.ifc.properties import definitions
@@ -136,8 +134,7 @@ class Assembly:
         parts = {name: part for name, part in self._parts[end.room].items() if part.landing is end.landing}
         if not parts:
             return end.room.id, math.sqrt(self._areas[end.room]) / 2
-        spot = shapely.Point(end.point or middle(end.room.plan))
-        name = min(parts, key=lambda name: round(parts[name].plan.distance(spot), 3))
+        name = list(parts)[nearest_part(list(parts.values()), end.point or middle(end.room.plan))]
         part = parts[name]
         return name, part.walks.length(part.middle, end.point) if end.point else math.sqrt(part.plan.area) / 2
 

@@ -33,6 +33,7 @@ class Fabric:
         self._treads = treads
         self._tread_tree = shapely.STRtree([plan for _, plan in treads])
         self._sections: dict[tuple[int, float], Figure] = {}
+        self._gaps: dict[tuple[int, float], shapely.STRtree] = {}
         self._slab_plans: dict[int, Figure] = {}
 
     @cached_property
@@ -93,9 +94,11 @@ class Fabric:
             if solid.base >= level + HEAD_M:
                 yield solid.plan
             elif (section := self._section(wall, solid, level)) is not solid.plan:
-                # In a turned model, rounding leaves hairs along the wall that would join all its gaps.
-                gaps = grow(grow(solid.plan.difference(section), -_HAIR_M), _HAIR_M)
-                yield from (gap for gap in polygons(gaps) if gap.length > 1)
+                if (key := (wall.id(), round(level, 1))) not in self._gaps:
+                    # In a turned model, rounding leaves hairs along the wall that would join all its gaps.
+                    gaps = grow(grow(solid.plan.difference(section), -_HAIR_M), _HAIR_M)
+                    self._gaps[key] = shapely.STRtree([gap for gap in polygons(gaps) if gap.length > 1])
+                yield from self._gaps[key].geometries[self._gaps[key].query(near)]
 
     def slabs_at(self, level: float, near: Figure) -> Figure:
         found = self.slabs.near(near, level - 2 * SAME_LEVEL_M, level + SAME_LEVEL_M)
