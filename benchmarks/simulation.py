@@ -1,15 +1,23 @@
 """`flow` movement with fixed routes against jupedsim-network, on the same buildings and crowds.
 
 Each side is timed from a building and its crowd to a result, routing included, with its own default step.
+A design fire in a tall tower is timed too.
 """
 
+import json
+import resource
+import subprocess
+import sys
+import tempfile
 import time
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import jupedsim_network as peer
 
 from benchmarks.shapes import crowd, tower
+from buildings import save_building
 from safecore import DEFAULT_POLICY, OUTDOORS, Building, Link, Space
 from safecore.model.parameters import SPEED_MM_PER_S
 from sim import Scenario, simulate, validation
@@ -17,6 +25,7 @@ from sim.bound import lower_bound
 from sim.layout import layout_of
 
 TARGET_RATIO = 2
+TARGET_FIRE_S = 20
 NEAREST_EXIT = replace(DEFAULT_POLICY, name="nearest exit", coordination="none", candidates=1)
 
 
@@ -64,8 +73,34 @@ def best_of(repeats, work, argument):
     return min(times), answer
 
 
+def design_fire(floors, people):
+    """`safecore sim` as a user runs it, with its record and its bounds, on a fire low in a tower."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        save_building(tower(floors, bays=6), folder / "tower.json")
+        scenario = {
+            "building": "tower.json",
+            "occupants": {"count": people},
+            "fire": {"space": "r2-1-0", "growth": "fast"},
+            "pre_movement": {"low_s": 30, "high_s": 90},
+        }
+        (folder / "fire.json").write_text(json.dumps(scenario))
+        command = [sys.executable, "-m", "safecore_cli.main", "sim", folder / "fire.json", "--json"]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        done = subprocess.run([*command, "--db", folder / "run.db"], check=True, stdout=subprocess.PIPE)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    result, met = json.loads(done.stdout), cpu_s < TARGET_FIRE_S
+    print(
+        f"  {floors} storeys, {people:,} people: {cpu_s:.1f} s, {after.ru_maxrss / 1024:.0f} MB; "
+        f"{result['decisions']:,} decisions, {result['evacuated']:,} out  {'met' if met else 'MISSED'}"
+    )
+    return met
+
+
 def main():
-    met = True
+    print(f"CPU time of `safecore sim` with a design fire (target: under {TARGET_FIRE_S} s)")
+    met = all([design_fire(10, 500), design_fire(100, 5_000)])
     print("Clearance, against the peer (target: within 15%)")
     rooms = {
         "IMO 4": validation.small_room(),

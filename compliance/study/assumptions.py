@@ -18,7 +18,7 @@ from sim.risk.sampling import fire_spaces, growth_shares
 Assumption = tuple[str, str, str]  # What, its value and its source.
 
 STATED: Final = "The scenario file"
-OURS: Final = "safecore's default, not from a standard"
+OURS: Final = "Default‡"
 _MOST_FINDINGS: Final = 40
 _CORRECTED: Final = {
     "name": "Name of the building",
@@ -98,7 +98,7 @@ def list_assumptions(study: DesignStudy) -> Iterator[Block]:
             yield Table(columns, rows, widths)
     yield Paragraph(
         "† Taken from public accounts of the source, whose own text was not consulted. The engineer who "
-        "signs confirms it against the edition that applies.",
+        "signs confirms it against the edition that applies. ‡ safecore's own choice, from no standard.",
         small=True,
     )
 
@@ -168,8 +168,9 @@ def _systems(case: Case) -> Iterator[Assumption]:
     alarm = "Sounds everywhere at time 0"
     if scenario.alarm_follows_detection:
         alarm = "Sounds everywhere at the first detection: 4 %/m of smoke, 54 °C or 50 ppm of CO"
-        alarm += "" if call_s is None else f"; or by hand, {call_s:g} s after someone sees smoke"
-    yield "Alarm", alarm, _source(case, "pre_movement.after", _source(case, "pre_movement.call_s"))
+    yield "Alarm", alarm, _source(case, "pre_movement.after")
+    if call_s is not None:
+        yield "Alarm by hand", f"{call_s:g} s after someone sees smoke, if no sensor is sooner", STATED
     if (sensing := scenario.sensing).delay_s or sensing.noise or sensing.failure_share or sensing.failed:
         faults = (
             f"{sensing.delay_s:g} s late, with {sensing.noise:.0%} noise; {sensing.failure_share:.0%} fail"

@@ -63,7 +63,8 @@ def compose(study: DesignStudy) -> Document:
         ("risk", "Risk over many fires", list(_risk(study.outcomes))),
         ("sensors", "What more detectors buy", list(_sensors(study.proposal, study.asked))),
         ("limits", "What this study does not show", [Bullets(_LIMITS)]),
-        ("signature", "Inputs and signatures", list(_signing(study))),
+        ("inputs", "Inputs", [_inputs(study)]),
+        ("signatures", "Signatures", list(_signing())),
     ]
     return Document(
         kicker="Evacuation design study",
@@ -128,11 +129,11 @@ def _front(study: DesignStudy) -> Iterator[Block]:
         "All out",
         "Least margin",
         "Harmed",
-        "With fixed signs",
+        "With fixed signs alone",
         "Least possible",
     )
     rows = list(map(_side_by_side, study.cases))
-    yield Table(columns, rows, (3.4, 1.4, 1.3, 1.6, 2.2, 1.6, 1.6, 1.7), numeric=(1, 2, 3, 5, 6, 7))
+    yield Table(columns, rows, (3.4, 1.4, 1.3, 1.6, 2.2, 1.6, 1.6, 1.7), numeric=(5, 6, 7))
     yield Paragraph(
         f"{_HARM} The last two columns count the harmed with no guidance, and with the best routes that "
         "anyone could choose who knew the whole future.",
@@ -156,10 +157,9 @@ def _front(study: DesignStudy) -> Iterator[Block]:
 
 def _harm(table: wording.TextTable) -> Table:
     columns, rows = table
-    widths = [2 if column.endswith("a fire") else 1.8 if column == "Detectors" else 3.4 for column in columns]
-    return Table(
-        columns, rows, widths, numeric=[n for n, name in enumerate(columns) if name.endswith("a fire")]
-    )
+    narrow = {"Detectors": 1.9, "Added in": 2.6, "Mean harmed": 1.7, "Mean incapacitated": 2.5}
+    means = [number for number, name in enumerate(columns) if name.startswith("Mean")]
+    return Table(columns, rows, [narrow.get(name, 4) for name in columns], numeric=means)
 
 
 def _risk(outcomes: list[Outcome]) -> Iterator[Block]:
@@ -216,7 +216,7 @@ def _sensors(proposal: Proposal | None, asked: int) -> Iterator[Block]:
         )
 
 
-def _signing(study: DesignStudy) -> Iterator[Block]:
+def _inputs(study: DesignStudy) -> Facts:
     files = dict.fromkeys(
         path for case in study.cases for path in (case.path, *named_files(case.path, case.file))
     )
@@ -224,12 +224,13 @@ def _signing(study: DesignStudy) -> Iterator[Block]:
     if study.outcomes:
         rows = study.outcomes[0].rows
         facts.append(("Seeds", f"{rows[0]['seed']} to {rows[-1]['seed']}"))
-    yield Facts(facts)
-    yield Paragraph(
-        "By signing, the engineer takes the model, the assumptions and the design fires as their own."
-    )
+    return Facts(facts)
+
+
+def _signing() -> Iterator[Block]:
     # Blank lines give each row the height of a signature.
     room = "\u00a0\n\u00a0\n\u00a0"
     roles = ("Prepared by", "Checked by", "Approving authority")
     columns = ("Role", "Name and qualification", "Signature", "Date")
     yield Table(columns, [(role, room, "", "") for role in roles], (2, 3.5, 3.5, 1.5))
+    yield Paragraph("By signing, the engineer takes the model, the assumptions and the fires as their own.")

@@ -146,7 +146,7 @@ def describe_margins(case: Case) -> Iterator[Block]:
         )
         for each in worst[:_MOST_ROWS]
     ]
-    yield Table(("Space", "Floor", "ASET", "RSET", "Margin"), rows, (4, 2.5, 1.3, 2, 2.4), numeric=(2, 3))
+    yield Table(("Space", "Floor", "ASET", "RSET", "Margin"), rows, (4, 2.5, 1.3, 2, 2.4))
     if len(worst) > _MOST_ROWS:
         yield Paragraph(f"These are the {_MOST_ROWS} least of {len(worst):,} margins.", small=True)
     yield from _plans(case, list(dict.fromkeys(floors[each.space] for each in worst)))

@@ -24,6 +24,7 @@ OXYGEN_PERCENT: Final = 20.9
 CLEAN: Final[Values] = np.array([AMBIENT_C, 0, 0, 400, 0, 0], np.float32)
 EXTINCTION_M2_PER_KG: Final = 8_700
 MAX_VALUES: Final = 40_000_000
+_JET_SHARE: Final = 0.1  # The depth of a ceiling jet, as a share of the height.
 _THICKEST: Final = 0.999_999  # Of a smoke index; 1 would be an infinite extinction.
 
 
@@ -51,9 +52,14 @@ class Air:
 
     def at(self, compartments: list[int], height_m: float | None) -> Values:
         """The worst air of some compartments, by row and quantity. No height is under the ceiling."""
-        air = self.upper[:, compartments]
-        if height_m is not None:
-            air = np.where(self.layer_m[:, compartments, None] < height_m, air, self.lower[:, compartments])
+        upper, lower, layer_m = (each[:, compartments] for each in (self.upper, self.lower, self.layer_m))
+        if height_m is None:
+            # A film of smoke is not yet all over the ceiling, however thick it is.
+            jet_m = _JET_SHARE * layer_m[0]
+            spread = np.clip((layer_m[0] - layer_m + 1e-6) / (jet_m + 1e-6), 0, 1)
+            air = lower + (upper - lower) * spread[..., None]
+        else:
+            air = np.where(layer_m[..., None] < height_m, upper, lower)
         worst: Values = air.max(axis=1)
         return worst
 

@@ -12,6 +12,7 @@ OXYGEN_KG_PER_KG: Final = 0.23
 # Flames fail as the oxygen in the air that they draw falls between these shares of its mass.
 _FULL_FLAME: Final = 0.16
 _NO_FLAME: Final = 0.14
+_SETTLING: Final = 0.25
 
 
 def plume_kg_per_s(heat_kw: float, rise_m: float) -> float:
@@ -30,6 +31,7 @@ class Burning:
     def __init__(self, ignition: Ignition, compartment: Compartment) -> None:
         self._ignition, self._compartment = ignition, compartment
         self._bulb_c = AMBIENT_C
+        self._fed = 1.0  # The share of its fuel that it has oxygen for.
         self.sprinkled_s = inf
 
     def burn(self, time_s: float, layer_m: float, oxygen: tuple[float, float]) -> tuple[float, float]:
@@ -42,7 +44,11 @@ class Burning:
             drawn * share * min(max((share - _NO_FLAME) / (_FULL_FLAME - _NO_FLAME), 0), 1)
             for drawn, share in zip((below, above), oxygen, strict=True)
         )
-        return min(heat_kw, usable * KJ_PER_KG_OXYGEN), below
+        # A starved fire settles over some steps, where it would otherwise flare and die by turns.
+        self._fed += (
+            (min(usable * KJ_PER_KG_OXYGEN / max(heat_kw, 1e-9), 1) - self._fed) * _SETTLING * (heat_kw > 0)
+        )
+        return heat_kw * self._fed, below
 
     def warm_sprinkler(self, time_s: float, step_s: float, heat_kw: float, layer_c: float) -> None:
         if not self._compartment.sprinklered or self.sprinkled_s < inf:

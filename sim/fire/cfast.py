@@ -71,13 +71,14 @@ def run_in(design: DesignFire, enclosure: Enclosure, progress: Progress = quiet)
                 f"CFAST failed, with status {status}: {' '.join(said[:3]) or 'it gave no cause'}"
             )
         air = read_cfast(folder / "fire_compartments.csv", design.building)
-    if air.end_s < design.burn_s - 1:
+    if air.end_s < design.burn_s:
         raise CfastError(f"CFAST stopped at {air.end_s:,.0f} s of {design.burn_s:,}; {_REMEDY}")
     places = [each.place for each in enclosure.compartments]
     sprinkled_s = {places[int(number) - 1]: float(at_s) for at_s, number in _SPRINKLED.findall(log)}
     revision = re.search(r"(?:Revision|Version) +: +(\S+)", log)
     made_by = f"The fire was computed by {revision[1] if revision else 'CFAST'}."
-    return replace(air, notes=(made_by,), sprinkled_s=sprinkled_s)
+    layer_m, upper, lower = (each[: design.burn_s + 1] for each in (air.layer_m, air.upper, air.lower))
+    return Air(air.places, air.step_s, layer_m, upper, lower, (made_by,), sprinkled_s)
 
 
 def _text(path: Path) -> str:

@@ -41,7 +41,8 @@ def compartment_ids(enclosure: Enclosure) -> list[str]:
 
 
 def cfast_input(design: DesignFire, enclosure: Enclosure) -> str:
-    ids, end_s = compartment_ids(enclosure), -(-design.burn_s // OUTPUT_EVERY_S) * OUTPUT_EVERY_S
+    # CFAST may leave out the row for its very last moment, so it runs a little longer.
+    ids, end_s = compartment_ids(enclosure), design.burn_s + 2 * OUTPUT_EVERY_S
     lines = [
         f"&HEAD VERSION = 7700 TITLE = '{safe_id(design.building.name)}' /",
         f"&TIME SIMULATION = {end_s} PRINT = {end_s} SMOKEVIEW = 0 SPREADSHEET = {OUTPUT_EVERY_S} /",
@@ -101,7 +102,7 @@ def _fire(name: str, design: DesignFire, ignition: Ignition, room: Compartment, 
         "'HCN_YIELD', 'HCL_YIELD', 'TRACE_YIELD' /"
     )
     growing = np.linspace(ignition.start_s, ignition.peak_s, _GROWTH_ROWS).round(2).tolist()
-    for time_s in sorted({0, *growing, design.burn_s + OUTPUT_EVERY_S}):
+    for time_s in sorted({0, *growing, design.burn_s + 3 * OUTPUT_EVERY_S}):
         heat_kw = ignition.heat_release_kw(time_s)
         yield (
             f"&TABL ID = '{name}' DATA = {time_s:g}, {heat_kw:.2f}, {BASE_M:g}, "

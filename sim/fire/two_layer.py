@@ -136,13 +136,15 @@ class _Layers:
         """The kW that each upper layer gives to its ceiling and walls."""
         lining_k = AMBIENT_K + self._soaked / (0.7 * LINING * sqrt(time_s - self._lit_s + STEP_S))
         excess_k, glow = hot_k - lining_k, STEFAN_BOLTZMANN * opacity
-        flux = 1.4e-3 * excess_k * np.cbrt(np.abs(excess_k)) + glow * (hot_k**4 - lining_k**4)
-        lost = flux * (self._area_m2 + self._round_m * depth_m)
-        # A thin layer cannot give up more heat in a step than it has.
-        most = self.lightness[self.size :] * self._volume[self.size :] * (KJ_PER_M3 / STEP_S / 2)
-        limited: Floats = np.minimum(np.maximum(lost, 0), most)
-        self._soaked += np.maximum(flux, 0) * STEP_S * limited / np.maximum(lost, 1e-9)
-        return limited
+        convecting = 1.4e-3 * np.cbrt(np.abs(excess_k))
+        transfer = convecting + glow * (hot_k**2 + lining_k**2) * (hot_k + lining_k)  # kW / (m² K).
+        lined_m2 = self._area_m2 + self._round_m * depth_m
+        kj_per_k = self._volume[self.size :] * KJ_PER_M3 / hot_k
+        # Over a step a thin or very hot layer cools toward its lining, and never past it.
+        flux = np.maximum(excess_k, 0) * transfer / (1 + transfer * lined_m2 * STEP_S / kj_per_k)
+        self._soaked += flux * STEP_S
+        lost: Floats = flux * lined_m2
+        return lost
 
     def _move(self, streams: Streams, swelling: Floats, burnt: Floats, plume: Floats) -> None:
         size, held = self.size, self._volume

@@ -29,7 +29,7 @@ def _seconds(value: float | None, otherwise: str) -> str:
 
 
 def harm_table(outcomes: Sequence[Outcome], first: str = "Scenario") -> TextTable:
-    columns = [first, "Chance of harm (95% interval)", "Harmed a fire", "Incapacitated a fire"]
+    columns = [first, "Chance of harm (95% interval)", "Mean harmed", "Mean incapacitated"]
     rows = [
         [o.risk.name, chance_text(o.risk), f"{o.risk.mean_harmed:.2f}", f"{o.risk.mean_incapacitated:.2f}"]
         for o in outcomes
