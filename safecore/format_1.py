@@ -93,5 +93,8 @@ def _ledger(fusion: Fusion, setting: Setting) -> Ledger:
             holds[name, *channel] = replace(
                 hold, lifted=bool(latch and latch.calm_ms >= setting.policy.hold_ms)
             )
-    ledger = Ledger(setting.coverages, holds, fusion.isolated, fusion.conditions.closed)
+    calm_ms = {
+        name: r.time_ms for name, r in fusion.latest.items() if r.value == 0 and r.sensor.quantity in CONTACTS
+    }
+    ledger = Ledger(setting.coverages, holds, fusion.isolated, fusion.conditions.closed, calm_ms)
     return confirm(ledger, fusion.conditions, setting.policy.hold_ms)

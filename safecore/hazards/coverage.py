@@ -40,7 +40,7 @@ def coverage_of(sensor: Sensor, site: Site, policy: Policy, thresholds: Mapping[
             limits[place, kind] = Limits(on, off, meaning.needs_operator_above)
     calm = min([limit.off for limit in limits.values()] + [(meaning.detects_at or UNREACHED) - 1])
     quiet = (meaning.level(calm), UNREACHED) if meaning.falls_from else (meaning.lowest, calm)
-    return Coverage(sensor, limits, (0, -1) if meaning.is_contact else quiet)  # A contact reports only news.
+    return Coverage(sensor, limits, quiet)
 
 
 def _check(sensor: Sensor, site: Site) -> None:

@@ -23,7 +23,12 @@ def fuse(
         return _fuse_fully(
             before, ledger, standby, setting, new, (*observation.readings, *observation.actions)
         )
-    heeded = loud.union(before.failed, before.detecting, before.headcounts, *before.latches.values())
+    heeded = loud.union(before.failed, before.detecting, *before.latches.values())
+    heeded.update(name for name, swing in before.swings.items() if swing.peak is not None)
+    counts = (reading for reading in observation.readings if reading.sensor.quantity == "headcount")
+    heeded.update(
+        count.sensor.id for count in counts if count.value != before.headcounts.get(count.sensor.id)
+    )
     before, readings = _note_quiet(before, setting, observation.readings, heeded)
     soonest_ms = _soonest_ms(before)
     if readings or (soonest_ms is not None and soonest_ms <= now):
@@ -47,13 +52,14 @@ def _note_quiet(
     for reading in readings:
         sensor, time_ms = reading.sensor, reading.time_ms
         name = sensor.id
-        if name in heeded or sensor.quantity == "headcount":
+        if name in heeded:
             others.append(reading)
         elif not reading.late:
             previous = latest.get(name)
             if previous is None or time_ms > previous.time_ms:
                 latest[name] = reading
-                silent_at_ms[name] = time_ms + (sensor.heartbeat_ms or silence_ms)
+                if name in silent_at_ms:  # A contact with no heartbeat never falls silent.
+                    silent_at_ms[name] = time_ms + (sensor.heartbeat_ms or silence_ms)
             elif time_ms == previous.time_ms and previous is not before.latest.get(name):
                 latest[name] = min(previous, reading, key=turn_of)
     return replace(before, latest=latest, silent_at_ms=silent_at_ms), others
@@ -97,12 +103,11 @@ def _catch_up(update: FusionUpdate, ledger: Ledger) -> None:
     """The readings of a failed cycle reached only the ledger. Each hold becomes a latch with no calm."""
     update.health.rechecked |= update.health.isolated ^ ledger.isolated
     update.health.isolated = set(ledger.isolated)
-    for (name, place, kind), hold in ledger.holds.items():
-        sensor, calm = ledger.coverages[name].sensor, hold.calm_to_ms > hold.above_ms
+    for name in ledger.calm_ms.keys() | {name for name, _, _ in ledger.holds}:
         if update.health.failed.get(name) == "unheard":
             update.health.recover(name, update.setting.time_ms)
-        if not hold.raised:
-            continue
+    for (name, place, kind), hold in ledger.holds.items():
+        sensor, calm = ledger.coverages[name].sensor, hold.calm_to_ms > hold.above_ms
         unblocked = kind == "blocked" and calm and not hold.broken
         update.latches.put((place, kind), name, Latch(HAZARD, not calm, 0 if unblocked else -1))
         if unblocked:

@@ -23,6 +23,8 @@ class Ledger:
     holds: Mapping[Key, Hold] = field(default_factory=dict)
     isolated: frozenset[str] = frozenset()
     closed: frozenset[str] = frozenset()  # By an operator.
+    # When each contact last read 0. It will not say so again, and an older alarm may yet come late.
+    calm_ms: Mapping[str, int] = field(default_factory=dict)
 
 
 def enter(
@@ -34,7 +36,10 @@ def enter(
     holds, isolated, closed = dict(before.holds), before.isolated, before.closed
     for event in in_order((*readings, *observation.actions)):
         if isinstance(event, Reading):
-            _take_reading(holds, coverages[event.sensor.id], event, event.sensor.id in isolated)
+            name = event.sensor.id
+            _take_reading(
+                holds, coverages[name], event, name in isolated, before.calm_ms.get(name, -UNREACHED)
+            )
             continue
         _, place = site.places.get(event.target, (0, event.target))
         if event.kind == "isolate" and event.target in coverages:
@@ -50,19 +55,27 @@ def enter(
             there = {name for name, covered, _ in holds if place in (covered, "")}
             alarms = {name for name in there if coverages[name].sensor.quantity in ALARMS}
             holds |= {key: take_action(holds[key], False) for key in holds if key[0] in alarms}
-    return Ledger(coverages, holds, isolated, closed)
+    return Ledger(coverages, holds, isolated, closed, _note_calm(before.calm_ms, observation.readings))
 
 
-def _take_reading(holds: dict[Key, Hold], coverage: Coverage, reading: Reading, isolated: bool) -> None:
+def _take_reading(
+    holds: dict[Key, Hold], coverage: Coverage, reading: Reading, isolated: bool, calm_ms: int
+) -> None:
     level = level_of(reading)
     for (place, kind), limits in coverage.limits.items():
         key = reading.sensor.id, place, kind
+        hold = holds.get(key) or take_level(BLANK, limits, 0, calm_ms, False, isolated)
         if level is None:
-            holds[key] = take_fault(holds.get(key, BLANK), reading.time_ms, reading.late)
+            holds[key] = take_fault(hold, reading.time_ms, reading.late)
         else:
-            holds[key] = take_level(
-                holds.get(key, BLANK), limits, level, reading.time_ms, reading.late, isolated
-            )
+            holds[key] = take_level(hold, limits, level, reading.time_ms, reading.late, isolated)
+
+
+def _note_calm(before: Mapping[str, int], readings: tuple[Reading, ...]) -> Mapping[str, int]:
+    calm_ms = dict(before)
+    for word in [r for r in readings if r.value == 0 and r.sensor.quantity in CONTACTS and not r.late]:
+        calm_ms[word.sensor.id] = max(word.time_ms, calm_ms.get(word.sensor.id, word.time_ms))
+    return calm_ms
 
 
 def confirm(ledger: Ledger, conditions: Conditions, hold_ms: int) -> Ledger:
@@ -74,7 +87,6 @@ def confirm(ledger: Ledger, conditions: Conditions, hold_ms: int) -> Ledger:
         reviewed = review(hold, place in conditions.of(kind), 0 if kind == "blocked" else hold_ms)
         if reviewed is None:
             raise GateError(f"{name!r} still holds {place!r} closed")
-        # A contact does not repeat itself, so its last word is kept in case an older one comes late.
-        if reviewed.raised or ledger.coverages[name].sensor.quantity in CONTACTS:
+        if reviewed.raised:
             holds[name, place, kind] = reviewed
-    return Ledger(ledger.coverages, holds, ledger.isolated, ledger.closed)
+    return Ledger(ledger.coverages, holds, ledger.isolated, ledger.closed, ledger.calm_ms)

@@ -106,6 +106,12 @@ def check_of_guidance() -> Finding:
         )
         drill.expect("the faults once guidance is back", drill.at(10, _THICK).faults, ())
 
+    def a_standing_route_starts_in_the_smoke() -> None:
+        drill = _started()
+        with _proposing(decisions=()):
+            outcome = drill.at(5, (Sensor("here", "smoke", ("office",)), 300_000))
+        _expect_fault(drill, outcome, "the route of 'P1'", "office")
+
     def standing_signs_are_left_in_the_smoke() -> None:
         drill = _started()
         with _proposing(signs={}):
@@ -117,6 +123,13 @@ def check_of_guidance() -> Finding:
         for time_s, lie in enumerate(((*arcs[:-1], -1), (*arcs[:-1], arcs[-1] ^ 1)), 5):
             with _proposing(signs={0: lie}):
                 _expect_fault(drill, drill.at(time_s, (_SMOKE, 0)), "the signs")
+        with _proposing(signs={0: (0, *arcs[1:])}):  # Outdoors has no sign, so what is said of it is ignored.
+            drill.expect("the faults", drill.at(10, (_SMOKE, 0)).faults, ())
+
+    def a_sign_hides_a_way_out_by_steps() -> None:
+        drill = Drill(replace(_STEPS, links=_STEPS.links[:2]))
+        with _proposing(signs={0: (-1, -1, -1)}):
+            _expect_fault(drill, drill.at(0), "the signs")
 
     def someone_strays_or_arrives_unnoticed() -> None:
         for position, cause in (
@@ -206,8 +219,10 @@ def check_of_guidance() -> Finding:
 
     return worked(
         a_standing_route_is_left_in_the_smoke,
+        a_standing_route_starts_in_the_smoke,
         standing_signs_are_left_in_the_smoke,
         signs_change_for_the_worse,
+        a_sign_hides_a_way_out_by_steps,
         someone_strays_or_arrives_unnoticed,
         the_alarm_is_not_passed_on,
         steps_are_given_to_someone_who_cannot_take_them,

@@ -13,6 +13,7 @@ from safecore import (
     Link,
     Occupant,
     Position,
+    Reading,
     Sensor,
     Space,
     Thresholds,
@@ -65,6 +66,15 @@ def check_ledger() -> Finding:
         drill.act(10, "reset", "")
         _expect_held(drill, "smoke")
 
+    def only_a_contacts_newest_timely_word_is_calm() -> None:
+        door = Sensor("door", "blocked", ("hall",))
+        for word in (Reading(9_000, door, 0, late=True), Reading(9_000, door, None), Reading(1_000, door, 0)):
+            drill = Drill()
+            drill.at(10, word, (_SMOKE, 0))
+            drill.at(15, Reading(5_000, door, MICRO))
+            _expect_held(drill, "blocked")
+        drill.expect("the calm words", drill.state.ledger.calm_ms, {"door": 1_000})
+
     def a_sensor_that_has_cleared_is_forgotten() -> None:
         drill = Drill()
         for time_s, value in ((0, 300_000), (5, 0), (65, 0)):
@@ -94,6 +104,7 @@ def check_ledger() -> Finding:
         a_fault_restarts_the_hold,
         only_an_isolated_sensor_is_not_heeded,
         a_reset_does_not_end_what_was_measured,
+        only_a_contacts_newest_timely_word_is_calm,
         a_sensor_that_has_cleared_is_forgotten,
         quiet_readings_and_idle_cycles_cost_next_to_nothing,
         limits_are_refused_at_their_edges,
@@ -138,6 +149,14 @@ def check_people() -> Finding:
         ):
             (plan,) = plan_routes(exclude_hazards(building, fire=["hall"], blocked=blocked), caught)
             same("what is read out", (plan.crossed, plan.links, plan.route, plan.exit, plan.refuge), told)
+            hazards = [("fire_alarm", "hall"), *(("blocked", link) for link in blocked)]
+            outcome = Drill(building).at(0, *caught, *((Sensor(q, q, (place,)), 1) for q, place in hazards))
+            same("the cycle's answer", (outcome.decisions[0].plan.links, outcome.faults), (plan.links, ()))
+
+    def only_the_signs_that_change_are_given() -> None:
+        drill = Drill()
+        drill.at(0)
+        same("the signs", [sign.space for sign in drill.act(5, "close", "lounge-door").signs], ["lounge"])
 
     def a_world_with_arcs_of_no_link_is_refused() -> None:
         drill = Drill()
@@ -157,5 +176,6 @@ def check_people() -> Finding:
         rescue_is_pending_for_a_period,
         a_plain_route_names_the_fault_of_guidance,
         a_plan_is_read_out_as_it_was_released,
+        only_the_signs_that_change_are_given,
         a_world_with_arcs_of_no_link_is_refused,
     )
