@@ -70,7 +70,7 @@ def say_replay(result: "Replay", clock: RunClock) -> None:
         one_line(f"OK: run {result.run} replays. All {same} came out the same.")
     if result.gaps:
         say(f"After {count_text(result.gaps, 'recording gap')} it went on from the recorded state.")
-    if result.recorded_by != result.replayed_by:
+    if result.recorded_by != result.replayed_by and not result.other_method:
         one_line(f"It was recorded by {result.recorded_by} and replayed by {result.replayed_by}.")
 
 

@@ -1,6 +1,7 @@
 """Making up for cycles that could not be recorded anywhere."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Final
 
 from audit.format.entry import Entry, Row, Rows
@@ -8,16 +9,8 @@ from audit.format.inputs import Note
 from audit.format.stored import StoredNote
 
 # Without these the record would be wrong after the gap, too. Readings and decisions are simply lost.
-_KEPT_IN_FULL: Final = (
-    "sc_sensors",
-    "sc_changes",
-    "sc_evidence",
-    "sc_health",
-    "sc_actions",
-    "sc_detections",
-    "sc_threats",
-)
-_KEPT_LATEST: Final = ("sc_positions", "sc_signs")  # By occupant and by space: the second column.
+_KEPT_IN_FULL: Final = ("sc_sensors", "sc_changes", "sc_evidence", "sc_health", "sc_actions", "sc_detections")
+_KEPT_LATEST: Final = ("sc_positions", "sc_signs", "sc_threats")  # By occupant or place: the second column.
 
 
 class Gap:
@@ -38,7 +31,8 @@ class Gap:
             self._first_ms = entry.time_ms if self._first_ms is None else self._first_ms
             self._last_ms = entry.time_ms
         self._kept = {table: entry.rows.get(table, ()) for table in _KEPT_IN_FULL} | {
-            table: list({row[1]: row for row in entry.rows.get(table, ())}.values()) for table in _KEPT_LATEST
+            table: sorted({row[1]: row for row in entry.rows.get(table, ())}.values(), key=itemgetter(0))
+            for table in _KEPT_LATEST
         }
 
     def made_up(self, rows: Rows, time_ms: int | None) -> Rows:

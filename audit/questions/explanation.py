@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from audit.questions.telling import Telling
-from audit.questions.turning import ExitChange, TurningExplainer
-from audit.questions.turning import way_left as way_left
+from audit.questions.turning import ExitChange, TurningExplainer, way_left
 from audit.read.record import Record, select
 from audit.read.rows import (
     CandidateRow,
