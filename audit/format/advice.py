@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import repeat
+from typing import Final
 
 import orjson
 
 from audit.format.entry import Row, json_text
-from audit.format.sharing import SharedRows
+from audit.format.sharing import SharedRows, StoredWay
 from audit.format.stored import Offset, StoredCandidate, StoredDecision
-from safecore import Conditions, Decision
+from safecore import Conditions, Decision, Plan
 from safecore.model.graph import Graph
 from safecore.model.outcome import HAZARD_KINDS
+
+_NOWHERE: Final = ("[]", None)
 
 
 class DecisionEncoder:
@@ -21,8 +24,10 @@ class DecisionEncoder:
         self._shared = shared
         self._afresh = shared.begin(cycle)
         self._hazards = frozenset[str]().union(*map(conditions.of, HAZARD_KINDS))
-        # By identity: the outcome keeps each tuple alive, and hashing long ones for everyone is slow.
+        # By identity: the outcome keeps each object alive, and hashing long ones for everyone is slow.
         self._lists: dict[int, Offset] = {}
+        self._ways: dict[int, StoredWay] = {}
+        self._marks: dict[int, tuple[str, Offset | None]] = {}
         self._rankings: dict[int, Offset] = {}
 
     def rows(self, decisions: Sequence[Decision], instructions: Sequence[str]) -> dict[str, Sequence[Row]]:
@@ -32,14 +37,13 @@ class DecisionEncoder:
     def _decision(self, decision: Decision, instruction: str | None) -> StoredDecision:
         shared, plan = self._shared, decision.plan
         released, cut = plan.released, plan.cut_off
-        if released:
-            spaces, links, tail = shared.way(plan.graph, released.position, released.arcs, released.start)
-        else:
-            spaces, links, tail = shared.no_way()
-        warning, warning_rest = shared.list_along(plan.warning)
-        unknown, unknown_rest = shared.list_along(plan.unknown)
-        unmonitored, unmonitored_rest = shared.list_along(plan.unmonitored)
-        threatened, threatened_rest = shared.list_along(plan.threatened)
+        if (way := self._ways.get(id(released))) is None:
+            way = self._ways[id(released)] = self._way(plan)
+        spaces, links, tail = way
+        warning, warning_rest = self._along(plan.warning) if plan.warning else _NOWHERE
+        unknown, unknown_rest = self._along(plan.unknown) if plan.unknown else _NOWHERE
+        unmonitored, unmonitored_rest = self._along(plan.unmonitored) if plan.unmonitored else _NOWHERE
+        threatened, threatened_rest = self._along(plan.threatened) if plan.threatened else _NOWHERE
         return StoredDecision(
             id=decision.id,
             time_ms=decision.time_ms,
@@ -75,6 +79,16 @@ class DecisionEncoder:
             afresh=+self._afresh,
             instruction=None if instruction is None else shared.text(instruction),
         )
+
+    def _way(self, plan: Plan) -> StoredWay:
+        if released := plan.released:
+            return self._shared.way(plan.graph, released.position, released.arcs, released.start)
+        return self._shared.no_way()
+
+    def _along(self, names: tuple[str, ...]) -> tuple[str, Offset | None]:
+        if (stored := self._marks.get(id(names))) is None:
+            stored = self._marks[id(names)] = self._shared.list_along(names)
+        return stored
 
     def _list(self, names: tuple[str, ...]) -> Offset:
         if id(names) not in self._lists:

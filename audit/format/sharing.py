@@ -8,7 +8,7 @@ from audit.format.stored import CYCLE_SPAN, Offset, StoredList, StoredTail
 from safecore.model.graph import Graph
 
 Address = int  # A row's cycle times `CYCLE_SPAN`, plus its `seq`.
-Way = tuple[str, str, Address]  # The heads of its spaces and links, and its tail.
+StoredWay = tuple[str, str, Address]  # The heads of its spaces and links, and its tail.
 
 _PIECE: Final = 8
 _MOST_REMEMBERED: Final = 200_000
@@ -82,7 +82,7 @@ class SharedRows:
     def list_along(self, names: tuple[str, ...]) -> tuple[str, Offset | None]:
         """The beginning and the rest of an array of places on a way. A short one has no rest."""
         if len(names) <= 2:
-            return json_text(names) if names else "[]", None
+            return json_text(names), None
         rest = None
         for start, end in pieces(len(names)):
             key = (rest, names[start:end])
@@ -94,7 +94,7 @@ class SharedRows:
             rest = address
         return "[", self._offset_or_none(rest)
 
-    def way(self, graph: Graph, position: int, arcs: tuple[int, ...], start: int) -> Way:
+    def way(self, graph: Graph, position: int, arcs: tuple[int, ...], start: int) -> StoredWay:
         """A way from `position`, whose spaces leave out the first `start`."""
         if graph.zone not in self._quoted:
             self._quoted[graph.zone] = list(map(json_text, graph.ids)), list(map(json_text, graph.link_ids))
@@ -107,7 +107,7 @@ class SharedRows:
             return f"[{spaces[position]},", f"[{links[arcs[0]]}", tail
         return "[", "[" + ",".join([links[arc] for arc in arcs[:own]]), tail
 
-    def no_way(self) -> Way:
+    def no_way(self) -> StoredWay:
         return "[", "[", self._base + self.once("sc_tails", None, lambda: [StoredTail("]", "]")])
 
     def _tail(self, graph: Graph, goal: int, arcs: tuple[int, ...]) -> Address:

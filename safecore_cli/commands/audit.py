@@ -202,7 +202,7 @@ def panel(
     as_csv: CsvOption = False,
     output: OutputOption = None,
 ) -> None:
-    """What does a fire panel's own log have that the record lacks, and the reverse?"""
+    """Where do a fire panel's log and the record differ?"""
     from audit import questions
     from buildings import load_log
     from safecore_cli import record_output as out
