@@ -36,11 +36,7 @@ class Request:
 
     def __post_init__(self) -> None:
         if self.limits != Limits() and not self.scenarios:
-            raise InputError(
-                "a limit on the clearance time or on people exposed or harmed needs a --scenario"
-            )
-        if self.limits.clearance_s is not None and not self.limits.clearance_s > 0:
-            raise InputError("the limit on the clearance time must be a number above zero")
+            raise InputError("a limit on clearance, exposure or harm needs a --scenario")
         if self.use and not self.rules:
             raise InputError("--use is for rule packs; name one with --rules")
 
@@ -63,7 +59,7 @@ def gate_building(request: Request, progress: Progress = quiet) -> tuple[GateRes
     with collector_paused():
         checks += (check for pack in assessed for check in rule_checks(pack, label))
     now = Baseline(building, policy, unmonitored, sensors, figures={}, setups={})
-    reruns = {}
+    reruns, caveats = {}, [pack.caveat for pack in assessed if pack.caveat]
     for done, source in enumerate(dict.fromkeys(request.scenarios)):
         progress(f"Simulating {source}", done, len(request.scenarios))
         if reasons.status == "fail":
@@ -71,15 +67,15 @@ def gate_building(request: Request, progress: Progress = quiet) -> tuple[GateRes
             checks.append(GateCheck(f"scenario: {source}", "Simulation", "not assessable", summary))
             continue
         scenario = GatedScenario(source, sensors)
-        simulated = scenario.run(building, request.policy, request.limits)
+        simulated = scenario.run(building, request.policy, request.limits, progress)
         if simulated.name in reruns:
             raise InputError(f"{source}: two scenarios are named {quoted(simulated.name)}; rename one")
         now.figures[simulated.name], now.setups[simulated.name] = simulated.figures, simulated.setup
         reruns[simulated.name] = scenario.rerun
         checks += simulated.checks
+        caveats += simulated.assumed
     if before:
         from compliance.gate.regressions import regressions
 
         checks += regressions(before, now, analysis, reruns)
-    caveats = tuple(pack.caveat for pack in assessed if pack.caveat)
-    return GateResult(building.name, tuple(checks), request.strict, caveats), now
+    return GateResult(building.name, tuple(checks), request.strict, tuple(dict.fromkeys(caveats))), now

@@ -149,6 +149,13 @@ class SpaceChanges:
         """Whatever may put more people on the same exits."""
         for place in sorted(self._used(self.both.new) - self._used(self.both.old)):
             yield self._said(place, "is a new space for people")
+        known = {place for place, _, _ in self._kept} | self._used(self.both.new)
+        linked = {space.id for space in self.both.new.building.walkable_spaces()}
+        for space in self.both.new.building.spaces:
+            # A whole that only gives its parts a name changes nothing.
+            tells = space.id in linked or space.load or space.capacity or space.use
+            if tells and self.both.place(space.id) not in known:
+                yield self._said(space.id, "is a new space, or newly described")
         parts = {
             space.id for side in (self.both.old, self.both.new) for space in side.building.walkable_spaces()
         }

@@ -22,6 +22,7 @@ from safecore import Building, InputError, Policy
 Rerun = Callable[[Building, Policy], Figures]  # Simulates one scenario in another building.
 # How far a later method may move a clearance time, as a share of it.
 _METHOD_DRIFT: Final = 0.25
+_DRILL_DRIFT: Final = 0.05  # With no fire, there is no forecast or smoke for the method to differ in.
 
 
 def regressions(
@@ -186,7 +187,9 @@ def _scenario_of_first_format(
         f"The last is out after {figures.clearance_s:,.1f} s; release 0.1.0 gave {stored.clearance_s:,.1f} s"
     )
     changes = [*figures.worse_than(stored.model_copy(update={"clearance_s": figures.clearance_s}))]
-    if abs(figures.clearance_s - stored.clearance_s) > _METHOD_DRIFT * stored.clearance_s:
+    met_fire = figures.detected_s is not None and figures.detected_s < figures.clearance_s
+    drift = _METHOD_DRIFT if met_fire else _DRILL_DRIFT
+    if abs(figures.clearance_s - stored.clearance_s) > drift * stored.clearance_s:
         changes.append(times)
     if changes:
         worse = "Its figures are too far from the baseline's to be of the same scenario. Save it again."

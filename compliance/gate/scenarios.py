@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from audit.read.wording import count_text
 from buildings.documents.validation import Document
 from buildings.names import quoted
+from buildings.progress import Progress
 from compliance.gate.checks import GateCheck, Labels, Status, listed
+from compliance.gate.risk import chance_check
 from compliance.gate.setup import Setup, scenario_setup
 from safecore import Building, InputError, Link, Policy, Sensor
 
@@ -27,6 +29,7 @@ class Figures(Document):
     harmed: int | None = None
     incapacitated: int | None = None
     max_fed: float | None = None
+    detected_s: float | None = None
 
     def worse_than(self, was: "Figures") -> Iterator[str]:
         for what, before, now in (
@@ -49,6 +52,16 @@ class Limits:
     clearance_s: float | None = None
     exposed: int | None = None
     harmed: int | None = None
+    chance_of_harm: float | None = None  # A share of the sampled fires.
+    fires: int | None = None  # How many to sample.
+
+    def __post_init__(self) -> None:
+        if self.clearance_s is not None and not self.clearance_s > 0:
+            raise InputError("the limit on the clearance time must be a number above zero")
+        if self.chance_of_harm is not None and not 0 < self.chance_of_harm < 1:
+            raise InputError("the chance of harm must be above 0 and under 1; write 5 % as 0.05 or 5%")
+        if self.fires is not None and self.chance_of_harm is None:
+            raise InputError("--fires is for --max-chance-of-harm; give that too")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +70,7 @@ class Simulated:
     figures: Figures
     setup: Setup
     checks: tuple[GateCheck, ...]
+    assumed: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,35 +78,38 @@ class GatedScenario:
     source: str
     sensors: tuple[Sensor, ...] | None  # The gate's map, for a modelled fire that has none of its own.
 
-    def _load(self, policy: str | None = None, building: Building | None = None) -> "Scenario":
+    def _load(self, **overrides: Any) -> "Scenario":
         from sim import load_scenario
 
-        return load_scenario(self.source, policy=policy, building=building)
-
-    def _simulate(self, scenario: "Scenario") -> "Result":
-        from sim import simulate
-
+        scenario = load_scenario(self.source, **overrides)
         if scenario.fire.model and scenario.fire.sensors is None and self.sensors is not None:
             places = {name for space in scenario.building.spaces for name in (space.id, space.whole)}
             placed = tuple(sensor for sensor in self.sensors if places.issuperset(sensor.places))
-            scenario = replace(scenario, fire=replace(scenario.fire, sensors=placed))
-        return simulate(scenario)
+            return replace(scenario, fire=replace(scenario.fire, sensors=placed))
+        return scenario
 
-    def run(self, building: Building, policy: str | None, limits: Limits) -> Simulated:
-        scenario = self._load(policy)
+    def run(self, building: Building, policy: str | None, limits: Limits, progress: Progress) -> Simulated:
+        from sim import simulate
+
+        scenario = self._load(policy=policy)
         if not same_layout(scenario.building, building):
             raise InputError(
                 f"{self.source}: the scenario's building, {quoted(scenario.building.name)}, is not the one "
                 "given to the gate; point its `building` at the same file"
             )
-        result, fire = self._simulate(scenario), scenario.fire
-        has_fire = bool(fire.model or fire.logged or fire.scripted)
-        checks = _Checks(f"scenario: {scenario.name}", result, Labels(building)).all(limits, has_fire)
-        return Simulated(scenario.name, _figures(result), scenario_setup(self.source, scenario), (*checks,))
+        result, setup = simulate(scenario), scenario_setup(self.source, scenario)
+        group = f"scenario: {scenario.name}"
+        checks = [*_Checks(group, result, Labels(building)).all(limits, setup.has_fire)]
+        if limits.chance_of_harm is not None:
+            sampled = self._load(policy=policy, sampled=True)
+            checks.append(chance_check(group, sampled, limits.chance_of_harm, limits.fires, progress))
+        return Simulated(scenario.name, _figures(result), setup, (*checks,), result.notes)
 
     def rerun(self, building: Building, policy: Policy) -> Figures:
         """Its figures in another building, under another policy."""
-        return _figures(self._simulate(replace(self._load(building=building), policy=policy)))
+        from sim import simulate
+
+        return _figures(simulate(replace(self._load(building=building), policy=policy)))
 
 
 def _figures(result: "Result") -> Figures:
@@ -103,6 +120,7 @@ def _figures(result: "Result") -> Figures:
         harmed=result.harmed,
         incapacitated=result.incapacitated,
         max_fed=round(result.max_fed, 3),
+        detected_s=result.detected_s,
     )
 
 

@@ -24,11 +24,13 @@ _NOT_SET_UP: Final = {
     "name",
     "description",
     "published",
+    "probes",
     "building",
     "policy",
     "coordination",
     "map",
 }
+_FIRES: Final = {"fire", "hazards", "sensors", "cfast_output"}
 _OUR_WORDS: Final = {
     "kind",
     "use",
@@ -59,6 +61,10 @@ class Setup:
     facts: tuple[Fact, ...]
     policy: Policy
     sensors: tuple[Sensor, ...]  # Of the scenario's own map.
+
+    @property
+    def has_fire(self) -> bool:
+        return any(fact.text.partition(":")[0] in _FIRES for fact in self.facts)
 
 
 def scenario_setup(source: str, scenario: "Scenario") -> Setup:

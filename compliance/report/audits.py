@@ -45,15 +45,15 @@ def routes_part(record: Record, audit: RouteAudit) -> Part:
     blocks += _crossings(record)
     faults = record.faults()
     if faults:
-        refused = f"The check refused the search's answer {count_text(len(faults), 'time')}"
-        blocks.append(
-            Paragraph(f"{refused}, and a plain fallback was issued. This points to a software fault.")
+        refused = (
+            f"An unproved part of the software failed or was overruled {count_text(len(faults), 'time')}"
         )
+        blocks.append(Paragraph(f"{refused}, and the plain safe answer was issued instead."))
         rows = ((record.clock.text(fault.time_s), fault.fault) for fault in faults)
-        blocks += table({"Time": 1, "Refusal": 8}, rows, "The view “gate_faults” has them all.")
+        blocks += table({"Time": 1, "Fault": 8}, rows, "The view “gate_faults” has them all.")
         if answer.status == "pass":
             detail = f"{answer.detail} {refused}."
-            answer = Answer(question, "caution", "Yes", detail, "the check had to refuse routes")
+            answer = Answer(question, "caution", "Yes", detail, "the software had faults")
     return Part(Section("routes", "Audit of the routes given", blocks), [answer])
 
 

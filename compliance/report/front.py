@@ -10,6 +10,7 @@ from compliance.document import Block, Box, Columns, Mark, Paragraph, Status, Ta
 from compliance.document.blocks import SYMBOLS
 from compliance.report.limits import plain_limits
 from compliance.report.parts import Answer, Part
+from safecore.model.parameters import METHOD
 
 ALTERED: Final = "The record has been altered or damaged. It cannot be relied on."
 _MEANINGS: Final[dict[Status, str]] = {
@@ -95,10 +96,12 @@ def altered_page(integrity: Part) -> list[Block]:
 def front_page(record: Record, box: Box, parts: Sequence[Part]) -> list[Block]:
     period = time_text(record.policy.period_ms / 1000)
     promises = [
-        "A route never contains a space that the sensors show as on fire, filled with smoke or blocked. "
-        "A separate check refuses any route that does.",
-        f"When a new hazard is sensed, every route through it is withdrawn within {period}.",
-        "“No safe route” is said only when the building model has none. A notice for rescuers follows.",
+        "Once a working, unisolated sensor has reached its threshold or an alarm has sounded, no route or "
+        f"sign enters the places that it covers, from the next cycle (within {period}) until they are "
+        "cleared. The one exception is to leave the hazard that someone is in.",
+        "No advice uses a lift, a locked door or, for someone who needs a step-free way, steps. Signs assume "
+        "that people can take steps.",
+        "“No safe route” is said only when the building model has none.",
     ]
     limits = [
         "That a route is safe where no working sensor watches it, or below the thresholds "
@@ -115,9 +118,16 @@ def front_page(record: Record, box: Box, parts: Sequence[Part]) -> list[Block]:
     if record.run.kind == "simulated":
         purpose += " It is a simulation: it shows how the software behaves, not what a real fire would do."
     basis = (
-        "The guarantees rest on mathematical proofs of the route check, and on tests of the software around "
-        "it. This report does not run those. They are in the evidence pack, with their assumptions."
+        "The checks behind these guarantees are proved for buildings of every size. They are joined by under "
+        "500 lines of logic that are trusted, not proved, and the rest is tested. This report does not run "
+        "the proofs: they are in the evidence pack, with their assumptions."
     )
+    if record.run.method != METHOD:
+        promises = [
+            "A route never contains a space that the sensors show as on fire, filled with smoke or blocked.",
+            "“No safe route” is said only when the building model has none.",
+        ]
+        basis = "An earlier release decided this run. What was proved of it is in its own evidence pack."
     titled = (("What the software guarantees", promises), ("What it does not guarantee", limits))
     return [
         Paragraph(purpose),

@@ -50,7 +50,13 @@ def _doors(subjects: Subjects, wholes: Iterable[Area]) -> Iterator[tuple[Link, O
 
 
 def door_width(subjects: Subjects, rule: Rule) -> Iterable[Measurement]:
-    return _widths(subjects, rule, _doors(subjects, subjects.wholes.values()))
+    doors = [*_doors(subjects, subjects.wholes.values())]
+    for link in subjects.building.links:  # A door across a corridor joins two parts of one space.
+        one, other = (subjects.used.get(end) for end in (link.source, link.target))
+        if link.kind == "door" and not link.locked and one and other and one.whole == other.whole:
+            occupancy = subjects.wholes[one.whole].occupancy
+            doors.append((link, replace(occupancy, people=Range(0, subjects.overall.people.high))))
+    return _widths(subjects, rule, doors)
 
 
 def widest_door(subjects: Subjects, rule: Rule) -> Iterable[Measurement]:

@@ -19,6 +19,13 @@ def _option(name: str, metavar: str, words: str, **settings: Any) -> Any:
     return typer.Option(name, metavar=metavar, help=words, **settings)
 
 
+def _share(text: str) -> float:
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a share; write it as 0.05 or 5%") from None
+
+
 def gate(
     building: Annotated[
         Path | None, typer.Argument(metavar="[BUILDING]", help="A building file or an IFC model.")
@@ -40,6 +47,18 @@ def gate(
     harmed: Annotated[
         int | None,
         _option("--max-harmed", "PEOPLE", "Fail if more are exposed, poisoned or left inside.", min=0),
+    ] = None,
+    chance: Annotated[
+        float | None,
+        _option(
+            "--max-chance-of-harm",
+            "SHARE",
+            "Sample fires; fail unless at most this share harm anyone.",
+            parser=_share,
+        ),
+    ] = None,
+    fires: Annotated[
+        int | None, _option("--fires", "N", "How many to sample; 200 or more by default.", min=1)
     ] = None,
     baseline: Annotated[
         Path | None, _option("--baseline", "FILE", "Fail on anything worse than this.")
@@ -76,7 +95,19 @@ def gate(
         taken.update([target.resolve()] if target else [])
     for target in filter(None, (junit, markdown)):
         check_output(target, "gate")
-    settings = (policy, map_path, occupants, rules, use, scenarios, clearance_s, exposed, harmed)
+    settings = (
+        policy,
+        map_path,
+        occupants,
+        rules,
+        use,
+        scenarios,
+        clearance_s,
+        exposed,
+        harmed,
+        chance,
+        fires,
+    )
     if building is None and any(setting is not None for setting in (*settings, baseline, new_baseline)):
         fail("these options are about a building; name one: safecore gate BUILDING ...")
 
@@ -86,7 +117,7 @@ def gate(
         from compliance.gate.building import Request, gate_building
         from compliance.gate.scenarios import Limits
 
-        limits = Limits(clearance_s, exposed, harmed)
+        limits = Limits(clearance_s, exposed, harmed, chance, fires)
         asked = (policy, map_path, occupants, rules or (), use, scenarios or (), limits, baseline, strict)
         with progress() as report:
             result, state = gate_building(Request(building, *asked), report)

@@ -146,6 +146,13 @@ CHANGES = {
         "Load on the exits",
         "to 400",
     ),
+    "load stated on a whole": (
+        lambda p: replace(
+            p, building=replace(p.building, spaces=(*p.building.spaces, Space("hall-1", load=300)))
+        ),
+        "Load on the exits",
+        "hall-1 is a new space, or newly described",
+    ),
     "smoke swapped for CO2": (
         lambda p: replace(p, sensors=tuple((name, space, "co2") for name, space, _ in p.sensors)),
         "Sensors",
@@ -266,6 +273,7 @@ def test_opening_between_two_rooms_is_a_way_for_smoke(tmp_path):
     [
         ("fire.yaml", "", "", set()),
         ("fire.yaml", "count: 30", "count: 1, spaces: [lobby]", {"Scenario fire"}),
+        ("fire.yaml", "kind: smoke, time_s: 0", "kind: smoke, time_s: 9000", {"Scenario fire"}),
         ("sensors.csv", "smoke,%/m", "co2,ppm", {"Sensors"}),
         ("sensors.csv", "SD-101,", "SD-001,", {"Sensors"}),
         (

@@ -258,6 +258,7 @@ def test_documented_workflow_fails_when_a_door_is_locked(safecore, example):
         ("building.yaml --baseline fire.yaml", "--save-baseline"),
         ("building.yaml --max-exposed 0", "needs a --scenario"),
         ("building.yaml --scenario fire.yaml --max-clearance-s nan", "above zero"),
+        ("building.yaml --scenario fire.yaml --max-chance-of-harm 5", "0.05 or 5%"),
         ("--rules adb", "name one"),
     ],
 )
@@ -320,3 +321,17 @@ def test_scenario_without_a_fire_does_not_pass_a_limit_on_exposure(gate, tmp_pat
     (tmp_path / "drill.yaml").write_text("building: building.json\noccupants: {count: 2}")
     result = gate(building(RING), scenarios=[str(tmp_path / "drill.yaml")], limits=Limits(exposed=0))
     assert named(result, "People exposed").status == "not assessable"
+
+
+def test_chance_of_harm_passes_only_when_its_whole_interval_does(gate, tmp_path):
+    def check(waiting_s, limit):
+        scenario = f"building: building.json\noccupants: {{count: 2}}\npre_movement: {{low_s: {waiting_s}}}\n"
+        (tmp_path / "fire.yaml").write_text(scenario + "duration_s: 600")
+        limits = Limits(chance_of_harm=limit, fires=8)
+        result = gate(building("room-outdoors"), scenarios=[str(tmp_path / "fire.yaml")], limits=limits)
+        return named(result, "Chance of harm")
+
+    prompt, too_few, slow = check(0, 0.4), check(0, 0.05), check(900, 0.4)
+    assert (prompt.status, prompt.data["harmful"]) == ("pass", 0)
+    assert too_few.status == "fail" and "--fires 72 or more" in too_few.summary
+    assert slow.status == "fail" and slow.data["harmful"] == 8

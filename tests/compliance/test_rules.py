@@ -477,3 +477,9 @@ def test_space_in_parts_is_measured_once_at_its_worst():
     plan = building("far-near:10m near-outdoors:5m", far=part, near=part)
     (travel,) = (rule for rule in assess(plan, load_pack("adb"), "office").rules if rule.id == "travel")
     assert [(m.subject, m.measured) for m in travel.measurements] == [("hall", "15 to 16 m")]
+
+
+def test_door_across_a_corridor_has_a_least_width_too():
+    part = CORRIDOR | {"part_of": "hall"}
+    plan = building("room-far far-near:0.6w near-outdoors", far=part, near=part)
+    assert measured(plan, "exit-width", "far-near", "ibc").verdict == "fail"
