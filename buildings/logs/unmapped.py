@@ -14,7 +14,8 @@ from buildings.tables.numbers import NUMBER, YES_NO
 from buildings.tables.table import split_heading
 from buildings.tables.times import TIME_HEADINGS
 
-_MOST_NAMED: Final = 25
+_MOST_WITH_PEAKS: Final = 8
+_MOST_NAMED: Final = 300
 
 
 def spare_columns(form: LogForm) -> dict[int, str]:
@@ -54,9 +55,9 @@ class Unmapped:
             return bool(possible_units("temperature", found[1])), is_unit(found[1]), self._peaks[found]
 
         ranked = sorted(self._peaks, key=concern, reverse=True)
-        said = [
-            f"{quoted(name)} (up to {self._peaks[name, unit]:.4g})" for name, unit in ranked[:_MOST_NAMED]
-        ]
+        leading, others = ranked[:_MOST_WITH_PEAKS], ranked[_MOST_WITH_PEAKS:_MOST_NAMED]
+        said = [f"{quoted(name)} (up to {self._peaks[name, unit]:.4g})" for name, unit in leading]
+        said += [quoted(name) for name, _ in others]
         rest = f", and {len(ranked) - len(said):,} more" if len(ranked) > len(said) else ""
         return ", ".join(said) + rest
 

@@ -70,7 +70,8 @@ def test_run_goes_on_past_the_last_reading_to_the_rescue_notice(safecore, annex)
 def test_people_are_planned_for_in_a_log_that_begins_before_zero(safecore, annex):
     (annex / "log.csv").write_text(f"{LOG}-60,hall,smoke,0.3\n")
     (annex / "people.csv").write_text("id,space\nann,office\n")
-    route = events_of(safecore(*RUN, "--occupants", "people.csv", "--json"))[1]
+    events = events_of(safecore(*RUN, "--occupants", "people.csv", "--json"))
+    (route,) = (event for event in events if event["event"] == "route")
     assert (route["time_s"], route["exit"]) == (-60, "back")
 
 
