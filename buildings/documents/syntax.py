@@ -60,12 +60,6 @@ def parse_json(text: str) -> Any:
     return check_shape(value)
 
 
-def parse_yaml(text: str) -> Any:
-    from buildings.documents import yaml_loader
-
-    return yaml_loader.parse_yaml(text)
-
-
 def check_shape(value: Any, has_aliases: bool = False) -> Any:
     """The value, if it is within the limits with each YAML alias written out."""
     level, size = [value] if type(value) in (dict, list) else [], 0

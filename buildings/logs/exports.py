@@ -10,7 +10,7 @@ from typing import Final
 
 from buildings.logs import headings
 from buildings.logs.forms import Label, LogForm, Series
-from buildings.logs.headings import columns_named, take_units_row
+from buildings.logs.headings import columns_named, status_columns, take_units_row
 from buildings.logs.sensor_map import MapEntry
 from buildings.names import Names, fold, quoted
 from buildings.tables.numbers import NUMBER
@@ -53,7 +53,7 @@ class Export(LogForm):
         self.values = fields if self._has_fields else value
         if not self.values:
             raise table.error(table.header_line, "there is no column 'value'; add it to the header")
-        self.statuses = dict.fromkeys(self.values, columns_named(table, headings.STATUSES, self.values))
+        self.statuses = dict.fromkeys(self.values, status_columns(table, [*self.values, *self.labels]))
         self.required = [*self.time.indexes, *self._naming, *self.values, self.last_filled()]
         _, self.units = take_units_row(table, self.time.index, self.values, points)
         self._fields_read: dict[str, str] = {}

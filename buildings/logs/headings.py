@@ -24,6 +24,16 @@ POINTS: Final = (
 )
 PARTS_OF_POINTS: Final = ("panel", "node", "loop")  # Never a point's whole name.
 STATUSES: Final = ("status", "statusflags", "quality", "reliability")
+_LOOSE_STATUSES: Final = (
+    "state",
+    "flag",
+    "flags",
+    "condition",
+    "health",
+    "validity",
+    "qualitycode",
+    "statuscode",
+)
 UNITS: Final = ("unit", "units", "unitofmeasurement")
 OPERATORS: Final = ("operator", "user", "username")
 COUNTERS: Final = ("", "no", "no.", "index", "row", "record", "id", "sample", "scan", "result", "table")
@@ -37,6 +47,17 @@ def columns_named(table: Table, headings: Collection[str], taken: Collection[int
     """In the order of the headings."""
     found = (table.keys.index(heading) for heading in headings if heading in table.keys)
     return [index for index in found if index not in taken]
+
+
+def status_columns(table: Table, taken: Collection[int]) -> list[int]:
+    """Under a looser heading, a column is a status only if it begins with words such as `ok` or `fault`."""
+
+    def holds_statuses(index: int) -> bool:
+        cells = (row[index] for _, row in table.first_rows if len(row) > index)
+        return any(key(cell).strip("{}") in ("ok", "good", "normal", "bad", "fault") for cell in cells)
+
+    loose = filter(holds_statuses, columns_named(table, _LOOSE_STATUSES, taken))
+    return [*columns_named(table, STATUSES, taken), *loose]
 
 
 def take_units_row(

@@ -26,7 +26,7 @@ from buildings.logs.unmapped import Unmapped, spare_columns
 from buildings.logs.wide_log import WideLog, mapped_columns
 from buildings.names import quoted, suggest
 from buildings.progress import Progress
-from buildings.tables.table import Table, open_table
+from buildings.tables.table import Table, heading_key, open_table
 from buildings.tables.times import TIME_HEADINGS, Times
 from safecore import Building, InputError
 
@@ -50,8 +50,8 @@ def open_form(path: AnyPath, building: Building, entries: dict[str, MapEntry]) -
     fields = (name.rpartition("/")[2] for name in entries)
     table = open_table(
         path,
-        [TIME_HEADINGS, ("value", *entries)],
-        headings.OWN_LABELS,
+        [TIME_HEADINGS.keys() - map(heading_key, entries), ("value", *entries)],
+        (*headings.OWN_LABELS, "entityid", "point", "device"),
         _EXPECTED,
         or_else=(*headings.VALUES, *fields),
         most_bytes=limits.LOG_BYTES,
@@ -110,7 +110,11 @@ class LogFile:
         statuses = (index for indexes in form.statuses.values() for index in indexes)
         optional = [*form.labels, self._operator, *self._phase, *self._spare, *statuses]
         for _ in table.batches(form.required, [index for index in optional if index is not None]):
-            progress(f"Reading {Path(table.sheet.source).name}", table.lines[0], table.sheet.lines or 1)
+            progress(
+                f"Reading {Path(table.sheet.source).name}",
+                table.lines[0],
+                max(table.sheet.lines, table.lines[-1]),
+            )
             labels = list(zip(*map(table.column, form.labels), strict=True))
             times = self.times.read(labels or repeat(None))
             ends = (*set(times), *self.span)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from buildings.logs.forms import Label, LogForm, Series
-from buildings.logs.headings import OWN_LABELS, STATUSES, VALUES, columns_named, take_units_row
+from buildings.logs.headings import OWN_LABELS, STATUSES, VALUES, status_columns, take_units_row
 from buildings.logs.sensor_map import MapEntry, check_place
 from buildings.logs.sensors import make_sensor
 from buildings.logs.units import parse_quantity
@@ -31,7 +31,7 @@ class LongLog(LogForm):
             table.check_title(columns["space"], self._places)
         self._present = [name for name in OWN_LABELS if name in columns]
         self.values, self.labels = [value], [columns[name] for name in self._present]
-        self.statuses = {value: columns_named(table, STATUSES, [value])}
+        self.statuses = {value: status_columns(table, [value])}
         self.required = [*self.time.indexes, *(columns[name] for name in naming), value]
         if not set(range(value)) <= {*self.required, *columns.values()}:
             self.required.append(self.last_filled())

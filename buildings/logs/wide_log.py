@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Final
 
 from buildings.logs.forms import Label, LogForm, Series
-from buildings.logs.headings import POINTS, STATUSES, columns_named, take_units_row
+from buildings.logs.headings import POINTS, STATUSES, columns_named, status_columns, take_units_row
 from buildings.logs.sensor_map import MapEntry
 from buildings.logs.units import CONTACTS, UNITS, is_stated, is_unit
 from buildings.names import Names, quoted
@@ -15,7 +15,7 @@ from buildings.tables.table import Table, split_heading
 from buildings.tables.times import find_time_column
 from safecore import InputError, Sensor
 
-_STATUS_OF: Final = re.compile(rf"(.*?)\W*(?:{'|'.join(STATUSES)})")
+_STATUS_OF: Final = re.compile(rf"(.+?)\W*(?:{'|'.join(STATUSES)})")
 
 
 class WideLog(LogForm):
@@ -52,18 +52,18 @@ class WideLog(LogForm):
         """`T1 status` is that of T1. A bare `Status` is that of the whole row, unless it is repeated."""
         keys = self.table.keys
         statuses: dict[int, list[int]] = {index: [] for index in self.columns}
+        of_row = status_columns(self.table, self.columns)
         for index, name in enumerate(keys):
-            if index not in self.columns and (found := _STATUS_OF.fullmatch(name)):
-                if found[1]:
-                    owners = [
-                        other for other in self.columns if keys[other] in (found[1], f"{found[1]}value")
-                    ]
-                elif keys.count(name) > 1:
-                    owners = [index + 1 if keys.index(name) < self._first_value() else index - 1]
-                else:
-                    owners = list(self.columns)
-                for owner in statuses.keys() & owners:
-                    statuses[owner].append(index)
+            if name in STATUSES and keys.count(name) > 1:
+                owners = [index + 1 if keys.index(name) < self._first_value() else index - 1]
+            elif index in of_row:
+                owners = list(self.columns)
+            elif index not in self.columns and (found := _STATUS_OF.fullmatch(name)):
+                owners = [other for other in self.columns if keys[other] in (found[1], f"{found[1]}value")]
+            else:
+                continue
+            for owner in statuses.keys() & owners:
+                statuses[owner].append(index)
         return statuses
 
     def _first_value(self) -> int:

@@ -23,6 +23,7 @@ _BRACKETED: Final = re.compile(r"(.+)[(\[]([^()\[\]]*)[)\]]")
 _SERIAL: Final = re.compile(r" ?\((?:LGR )?S/N[^()]*\)$")
 _AFTER_COMMA: Final = re.compile(r"(.+), ?([°º*]\s?[CFK]|%|ppm|(?:GMT|UTC)\b.*)")
 _DATE: Final = re.compile(r"\d+[-/.]\w+[-/.]\d+")
+_FIGURES: Final = re.compile(r"\s*[-+]?[0-9][-0-9.,:/ TZ]*$")
 _LONGEST_HEADING: Final = 500
 _BATCH_CELLS: Final = 10_000  # Few enough to stay in the processor's cache.
 _LEAST_BATCH_ROWS: Final = 100
@@ -235,11 +236,13 @@ def open_table(
     stand_ins = set(map(heading_key, or_else))
     wanted = set(map(heading_key, others)).union(*groups)
 
-    def score(row: Row) -> tuple[int, bool, int]:
+    def score(row: Row) -> tuple[int, bool, bool, int]:
         keys = {heading_key(cell) for cell in set(row[1]) if len(cell) < _LONGEST_HEADING}
         *has_others, has_last = (bool(keys & group) for group in groups)
         wholeness = all(has_others) * (2 if has_last else bool(keys & stand_ins))
-        return wholeness, has_last, len(keys & wanted)
+        # A row of readings may name a mapped sensor too, but it holds figures.
+        is_words = bool(keys & wanted) and not any(_FIGURES.match(cell) for cell in row[1])
+        return wholeness, is_words or wholeness > 0, has_last, len(keys & wanted)
 
     sheets = read_sheets(path, most_bytes, most_lines)
     found = []
@@ -254,7 +257,7 @@ def open_table(
         for sheet in sheets:
             next(sheet.rows(), None)  # Raises if a fault hid the first row.
         raise InputError(f"{path}: the file is empty; expected {expected}")
-    (wholeness, _, matches), header_at, sheet, top = max(found, key=itemgetter(0))
+    (wholeness, _, _, matches), header_at, sheet, top = max(found, key=itemgetter(0))
     whole = sorted({other.source for points, _, other, _ in found if points[0] == wholeness > 0})
     if len(whole) > 1:
         raise InputError(f"{whole[0]} and {whole[1]} both hold such a table; keep one")

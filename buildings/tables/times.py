@@ -24,7 +24,17 @@ UNITS_MS: Final[dict[str, float]] = {
     **dict.fromkeys(("min", "mins", "minute", "minutes"), 60_000),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3_600_000),
 }
-_ELAPSED: Final = ("time", "elapsed", "elapsedtime", "simulationtime", "t")
+_ELAPSED: Final = (
+    "time",
+    "elapsed",
+    "elapsedtime",
+    "simulationtime",
+    "testtime",
+    "relativetime",
+    "timesinceignition",
+    "timefromignition",
+    "t",
+)
 _STAMPS: Final = (
     *("timestamp", "datetime", "date/time", "date&time", "dateandtime", "date"),
     *("lastchanged", "lastupdated", "eventtime", "localtime", "unixtime", "epoch", "ts"),
@@ -107,7 +117,10 @@ def _is_dated(table: Table, column: TimeColumn) -> bool:
 
 
 def _is_elapsed(table: Table, column: TimeColumn) -> bool:
-    if column.heading.startswith(_STAMPS) or column.heading == "t" or _is_dated(table, column):
+    could_be_heat = (
+        column.heading == "t" and key(split_heading(table.header[column.index])[1]) not in UNITS_MS
+    )
+    if column.heading.startswith(_STAMPS) or could_be_heat or _is_dated(table, column):
         return False
     cell = _sample(table, column)
     return bool(

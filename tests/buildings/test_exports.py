@@ -1,6 +1,8 @@
 """Logs as other programs and fire panels write them, several at once, and on one clock."""
 
+import os
 import random
+import threading
 import tracemalloc
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -72,6 +74,8 @@ EXPORTS = {
         "name,tags,time,T,rh\nair,at=hall,1740823200,20,1\nair,at=hall,1740823210,90,1\nair,at=x,1740823210,5,1\n",
         "hall/T",
     ),
+    "point named like a time": ("time_s,point,state\n0,T,20\n10,T,90\n", "T"),
+    "time named like a sensor": ("t,T (°C)\n0,20\n10,90\n", "T (°C)"),
     "unknown heading": ("time_s,Messstelle,value\n0,T,20\n10,T,90\n", "T"),
     "HOBO": (HOBO, "Temp"),
     "HOBO in a code page": (HOBO.encode("cp1252"), "Temp"),
@@ -107,6 +111,7 @@ def test_export_gives_the_readings_that_it_holds(load, name):
         ("time,room,T\n0,a,20\n0,b,90\n", "T,hall,temperature,C", "as FILE/COLUMN or DEVICE/COLUMN"),
         ("Time,T0,T,T2\n0,20,20\n10,90,20\n", "T,hall,temperature,C", "line 2: the row '0,20,20' has 3 of 4"),
         ("time,sensor,volts,value,rssi\n0,T,90,3\n", "T,hall,temperature,C", "has 4 of 5 cells"),
+        ("when,entity_id,state\n2025-03-01 10:00,T,20\n", "T,hall,temperature,C", "line 1: there is no time"),
         ("time,T,status\n0,20,0\n", "T,hall,temperature,C", "as 'status 0=normal'"),
         ("time,T\n1740823200,20\n0,90\n", "T,hall,temperature,C", "line 3: the time '0' is not a Unix time"),
         ("time,point,state\n0,D,3\n", "D,hall,smoke_alarm,", "explain the numbers in the map"),
@@ -142,6 +147,7 @@ def test_status_column_says_whether_a_value_stands(load, status, value, state):
     "text",
     [
         "time,A,B,B status,A_Status\n0,1,2,ok,bad\n",
+        "time,A,A quality,B,State\n0,1,bad,2,OK\n",
         "time,A,Status,B,Status\n0,1,bad,2,ok\n",
         "time,Status,A,Status,B\n0,bad,1,ok,2\n",
     ],
@@ -273,6 +279,19 @@ def test_elapsed_time_beside_timestamps_keeps_its_zero_and_gains_a_date(load):
     log = load(files, "T,hall,temperature,C\nU,101,temperature,C")
     assert log.origin == datetime(2025, 3, 1, 10, 2, 30)
     assert values(log) == [(-150, 20 * M), (5, 30 * M), (10, 90 * M)]
+
+
+@pytest.mark.parametrize("heading", ["t (s)", "Elapsed", "Time since ignition (s)", "time_s"])
+def test_elapsed_time_is_known_by_other_headings(load, heading):
+    text = f"Date,Time,{heading},U\n13/03/2025,10:00:00,-150,20\n13/03/2025,10:02:40,10,90\n"
+    log = load(text, "U,hall,temperature,C")
+    assert (log.origin, values(log)[1]) == (datetime(2025, 3, 13, 10, 2, 30), (10, 90 * M))
+
+
+def test_log_may_come_down_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=[HEAD + "5,hall,smoke,0.5\n"], daemon=True).start()
+    assert values(load_log(pipe, ANNEX)) == [(5, 500_000)]
 
 
 def test_trends_with_one_heading_are_told_apart_by_their_files(load):
