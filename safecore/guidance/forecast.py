@@ -1,14 +1,17 @@
 """Which open places are threatened, and how soon. It only ever chooses among safe routes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Final
 
 from safecore.guidance.briefing import Briefing
 from safecore.guidance.signals import Signal, Watch, follow_sensors
 from safecore.guidance.spread import Spread
-from safecore.model.outcome import Threat
-from safecore.model.parameters import LEAST_NOTICE_MS, SIGN_LASTS_MS
+from safecore.hazards.sensing import CONTACTS
+from safecore.model.observation import MILLI
+from safecore.model.outcome import Change, Threat
+from safecore.model.parameters import FOUND_LATE_LEVEL, LEAST_NOTICE_MS, SIGN_LASTS_MS, TIME_TO_START_MS
+from safecore.routing.outlook import Outlook
 
 _LEAST_REVISION_MS: Final = 5_000
 
@@ -18,7 +21,14 @@ class Forecast:
     threats: Mapping[str, Threat] = field(default_factory=dict)  # By place.
     hazard_ms: Mapping[str, int] = field(default_factory=dict)  # Since when each place has had fire or smoke.
     watches: Mapping[str, Watch] = field(default_factory=dict)  # By sensor.
-    next_ms: int | None = None  # When a threat must be put off or withdrawn.
+    next_ms: int | None = None  # When a threat must be put off or withdrawn, or falls due.
+    begun: frozenset[str] = frozenset()  # Threatened by their own sensors, or unwatched and overdue.
+    is_found_late: bool = False
+
+    def outlook(self, time_ms: int) -> Outlook:
+        left_ms = {place: (threat.lost_ms or 0) - time_ms for place, threat in self.threats.items()}
+        start_ms = min(self.hazard_ms.values(), default=time_ms) + TIME_TO_START_MS - time_ms
+        return Outlook(left_ms, self.begun, max(start_ms, 0))
 
     def lost_ms(self, place: str) -> int | None:
         """When a place became a hazard, or is expected to."""
@@ -33,21 +43,37 @@ def update_forecast(before: Forecast, briefing: Briefing, afresh: bool) -> tuple
     if not is_due and (watches is before.watches or _signals(watches, now) == _signals(before.watches, now)):
         return before if watches is before.watches else replace(before, watches=watches), []
     hazard_ms = {place: before.hazard_ms.get(place, now) for place in conditions.fire | conditions.smoke}
+    is_found_late = before.is_found_late if before.hazard_ms else _is_found_late(briefing.changes)
     signals = _signals(watches, now)
     threats: dict[str, Threat] = {}
     timers = [ends_ms for signal in signals.values() if (ends_ms := _ends_ms(signal))]
     if briefing.policy.foresight and (hazard_ms or signals):
-        spread = Spread(briefing.site, conditions, now)
+        spread = Spread(briefing.site, conditions, now, is_found_late)
         for place, threat in sorted(spread.threats(hazard_ms, _sensed(signals, briefing)).items()):
             old = before.threats.get(place)
             threats[place] = old if old and _still_serves(old, threat, now) else threat
-            if spread.is_watched(place):
-                timers.append((threats[place].lost_ms or 0) - LEAST_NOTICE_MS + 1)
+            lost_ms = threats[place].lost_ms or 0
+            due_ms = lost_ms if place in spread.certain else lost_ms - LEAST_NOTICE_MS + 1
+            timers += [due_ms] if due_ms > now else []
     news = [threat for place, threat in threats.items() if threat is not before.threats.get(place)]
     news += [
         Threat(place, None, old.rule) for place, old in sorted(before.threats.items()) if place not in threats
     ]
-    return Forecast(threats, hazard_ms, watches, min(timers, default=None)), news
+    begun = frozenset(
+        place for place, threat in threats.items() if threat.evidence or (threat.lost_ms or 0) <= now
+    )
+    return Forecast(threats, hazard_ms, watches, min(timers, default=None), begun, is_found_late), news
+
+
+def _is_found_late(changes: Iterable[Change]) -> bool:
+    """Whether a fire is already far past the threshold when it is first sensed."""
+    return any(
+        evidence.risk * MILLI >= evidence.threshold * FOUND_LATE_LEVEL
+        for change in changes
+        if change.active and change.kind in ("fire", "smoke")
+        for evidence in change.evidence
+        if evidence.reading.sensor.quantity not in CONTACTS
+    )
 
 
 def _signals(watches: Mapping[str, Watch], now: int) -> dict[str, Signal]:

@@ -1,15 +1,15 @@
 """One cycle of guidance. Nothing here is trusted: it proposes, and `safecore.release` checks."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from safecore.guidance.briefing import Briefing, Proposal
+from safecore.guidance.deciding import Issued
 from safecore.guidance.forecast import Forecast, update_forecast
 from safecore.guidance.rescue import Rescues, step_rescues
 from safecore.guidance.severity import Severity, exposure_by_part, update_severity
-from safecore.guidance.zone import Issued, News, Zone, step_zone
+from safecore.guidance.zone import News, Zone, step_zone
 from safecore.model.outcome import Decision, Reason, RescueNotice
-from safecore.routing.outlook import Outlook
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,14 +28,15 @@ def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
     severity, worse = update_severity(memory.severity, briefing)
     news = _news(briefing) if memory.zones else _everything(briefing)
     for threat in threats:
-        is_revision = threat.lost_ms is not None and threat.place in memory.forecast.threats
-        news[site.zone_of(threat.place)].threats[threat.place] = not is_revision
+        news[site.zone_of(threat.place)].is_forecast_revised = True
+    for place in forecast.begun ^ memory.forecast.begun:
+        news[site.zone_of(place)].begun.append(place)
     for place in worse:
         news[site.zone_of(place)].worse.append(place)
     zones, issued = list(memory.zones or (Zone(),) * len(site.graphs)), Issued(briefing.last_id)
-    if stirred := {*news, *(number for number, zone in enumerate(zones) if zone.review.is_due(now))}:
-        left_ms = {place: (threat.lost_ms or 0) - now for place, threat in forecast.threats.items()}
-        outlook = Outlook(left_ms, severity.overhead, exposure_by_part(severity, briefing))
+    if stirred := {*news, *(number for number, zone in enumerate(zones) if zone.is_review_due(now))}:
+        exposure = exposure_by_part(severity, briefing)
+        outlook = replace(forecast.outlook(now), overhead=severity.overhead, exposure=exposure)
         for zone in sorted(stirred):
             zones[zone] = step_zone(zones[zone], site.graphs[zone], news[zone], briefing, outlook, issued)
     rescues, notices = memory.rescues, tuple[RescueNotice, ...]()
@@ -43,7 +44,7 @@ def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
         rescues, notices = step_rescues(
             rescues, briefing, _cut_off(rescues, briefing, issued), forecast.lost_ms
         )
-    timers = [rescues.due_ms, forecast.next_ms, *(z.review.next_ms for z in zones if z.review.is_wanted)]
+    timers = [rescues.due_ms, forecast.next_ms, *(zone.review_ms for zone in zones if zone.wants_review)]
     proposal = Proposal(
         tuple(issued.decisions),
         issued.signs,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Final
 
 from safecore.model.graph import Graph
 from safecore.model.outcome import HAZARD_KINDS, Change, Conditions, Plan, Reason
@@ -11,6 +12,9 @@ from safecore.routing.crowd import Crowd
 
 Levels = tuple[int, int]  # A place's risk and crowding.
 
+# These change which safe route is best, and nothing else.
+SOFT: Final[frozenset[Reason]] = frozenset(("crowd", "threat"))
+
 
 @dataclass(slots=True)
 class Triggers:
@@ -18,23 +22,23 @@ class Triggers:
 
     everyone: set[Reason] = field(default_factory=set)
     through: dict[Reason, set[int]] = field(default_factory=dict)  # The arcs that became worse.
-    threatened: frozenset[str] = frozenset()  # The places whose threat began or ended.
+    has_smoke_moved: bool = False  # It has begun somewhere, or is no longer expected there.
     worsened: set[str] = field(default_factory=set)  # Hazards now known to be worse.
 
     def __bool__(self) -> bool:
-        return bool(self.everyone or self.through or self.worsened)
+        return bool(self.everyone or self.through or self.worsened or self.has_smoke_moved)
 
     def worsen(self, reason: Reason, graph: Graph, places: Iterable[str]) -> None:
         self.through.setdefault(reason, set()).update(arc for place in places for arc in graph.arcs_at[place])
 
     @property
     def are_soft(self) -> bool:
-        return self.everyone | self.through.keys() <= {"crowd", "threat"}
+        return self.everyone | self.through.keys() <= SOFT
 
     @property
     def move_signs(self) -> bool:
         """A threat that is only revised does not, or signs would swing with every revision."""
-        return bool(self.everyone - {"threat"} or self.through or self.threatened or self.worsened)
+        return bool(self.everyone - {"threat"} or self.through or self.has_smoke_moved or self.worsened)
 
     def affect(self, plan: Plan, reason: Reason) -> bool:
         if reason in self.everyone:

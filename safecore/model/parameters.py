@@ -55,23 +55,24 @@ RISE_WITHIN_MS: Final = 60_000
 FIRST_SIGN_LEAVES_MS: Final = 20_000  # After a trace or a pre-alarm.
 SIGN_LASTS_MS: Final = 300_000
 HORIZON_MS: Final = 120_000
-LEAST_NOTICE_MS: Final = 10_000  # A place whose sensors read clear is not lost sooner than this.
+LEAST_NOTICE_MS: Final = 10_000  # A threat that comes this near with nothing sensed is put off.
 LEAST_DEFERRAL_MS: Final = 15_000
+FOUND_LATE_LEVEL: Final = 3_000  # A first hazard that reads this much at once is well developed.
 SMOKE_MM_PER_S: Final = 750
-SMOKE_MS: Final = _fixed(up=10_000, down=90_000, door=25_000, shut_door=180_000)
+SMOKE_MS: Final = _fixed(up=10_000, down=90_000, forced_down=15_000, door=20_000, shut_door=180_000)
 FILLING_MS_PER_M2: Final = 400  # For smoke to come down to the top of a door.
 MOST_FILLING_MS: Final = 90_000
 
 # Deadlines.
-LATENESS_WEIGHT: Final = 5  # A second too late costs as much as this many seconds of walking.
+LATENESS_WEIGHT: Final = 8  # A second too late costs as much as this many seconds of walking.
+TIME_TO_START_MS: Final = 60_000  # From the first hazard until people can be counted on to move.
 MOST_LATENESS_MS: Final = 60_000
 NEARLY_THROUGH_MS: Final = 15_000
 REVIEW_MS: Final = 10_000
-REVIEW_MS_PER_PERSON: Final = 25
+REVIEW_CROWD: Final = 400  # Above this, the time between reviews grows as the square of the crowd.
 
 # Shelter and refuges.
 HEAD_HEIGHT_MM: Final = 2_000
 PASSABLE_CEILING_C: Final = 150
 REFUGE_WITHIN_MM: Final = 60_000
-REFUGE_GAIN_MS: Final = 30_000
 SMALLEST_REFUGE_CM2: Final = 20_000

@@ -79,20 +79,19 @@ class Booker(Generic[Traveller]):
 
     def _book_under(self, target_ms: int, captive: set[int]) -> bool:
         """Book batch after batch, until no way that is left meets the target. True if anyone was booked."""
-        ways, anyone = self._nearest, False
+        ways, anyone, is_repriced = self._nearest, False, False
         while True:
-            untolled = ways is self._nearest
             booked, refused = self._book_batch(ways, target_ms, captive)
             anyone = anyone or booked
-            if self._overdue:
-                for place, passed_ms in self._overdue.items():
-                    self._deadlines.reprice(place, passed_ms, self._cost)
-                self._overdue.clear()
-                ways = self._nearest = self._ways(CLOSED)
-            elif refused and (booked or untolled):
-                ways = self._ways(target_ms)
-            else:
-                return anyone
+            if not (self._overdue or (refused and (booked or ways is self._nearest))):
+                break
+            while self._overdue:
+                self._deadlines.reprice(*self._overdue.popitem(), self._cost)
+                is_repriced = True
+            ways = self._ways(target_ms)
+        if is_repriced:
+            self._nearest = self._ways(CLOSED)
+        return anyone
 
     def _book_batch(self, ways: _Ways, target_ms: int, captive: set[int]) -> tuple[bool, bool]:
         """Whether anyone was booked along these ways, and whether any of them was full."""
@@ -107,7 +106,9 @@ class Booker(Generic[Traveller]):
         booked = False
         for _, _, space in turns:
             queue = self._waiting[space]
-            while queue and self._has_room(ways, space, target_ms, full) and self._is_priced(ways, space):
+            while (
+                queue and self._has_room(ways, space, target_ms, full) and self._is_priced(ways, space, full)
+            ):
                 if not booked:
                     booked = True
                     self._queues.freeze()
@@ -180,21 +181,24 @@ class Booker(Generic[Traveller]):
         full.update(walked)
         return False
 
-    def _is_priced(self, ways: _Ways, space: int) -> bool:
+    def _is_priced(self, ways: _Ways, space: int, full: set[int]) -> bool:
         """Whether the next person from a space would be no later anywhere than the tolls assume."""
         deadlines = self._deadlines
         if not deadlines:
             return True
-        head, next_arc, leaving = self._graph.head, ways.next_arc, deadlines.leaving
+        head, next_arc, until_ms = self._graph.head, ways.next_arc, deadlines.priced_until_ms
         arc_ms, free_ms = self._queues.walk_ms, self._queues.free_ms
         own, time_ms, priced = self._graph.places[space], 0, True
         while space:
             arc = next_arc[space]
-            space, time_ms = head[arc], max(time_ms + arc_ms[arc], free_ms[arc])
-            place = leaving.get(arc, own)
-            if place != own and deadlines.is_underpriced(place, time_ms):
-                self._overdue.setdefault(place, time_ms)
+            time_ms += arc_ms[arc]
+            if free_ms[arc] > time_ms:
+                time_ms = free_ms[arc]
+            if time_ms > until_ms[arc] and deadlines.passes[arc] != own:
+                self._overdue.setdefault(deadlines.passes[arc], time_ms)
+                full.add(space)
                 priced = False
+            space = head[arc]
         return priced
 
 

@@ -89,8 +89,8 @@ class Prices:
             if arcs and self._crowding[space] < MILLI
         }
         self.cost = [0] * len(graph.head)
-        self.deadlines = Deadlines(graph, outlook.left_ms)
-        self._tolls = self.deadlines.least_tolls()
+        self.deadlines = Deadlines(graph, outlook.left_ms, outlook.start_ms)
+        self.tolls = self.deadlines.least_tolls
         self._price(range(len(graph.head)))
 
     def _price(self, arcs: Sequence[int]) -> None:
@@ -109,8 +109,8 @@ class Prices:
             if cost < MIN_STEP_COST:
                 cost = MIN_STEP_COST
             costs[arc] = cost + risk_weight * risk[arc]
-        for arc in self._tolls.keys() & arcs if self._tolls else ():
-            costs[arc] += self._tolls[arc]
+        for arc in self.tolls.keys() & arcs if self.tolls else ():
+            costs[arc] += self.tolls[arc]
 
     def add_load(self, arcs: tuple[int, ...]) -> list[int]:
         """Add one occupant's virtual load along a route, and give the arcs whose cost changed."""

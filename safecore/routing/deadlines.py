@@ -9,63 +9,56 @@ from safecore.model.graph import Graph
 from safecore.model.observation import MILLI
 from safecore.model.parameters import HORIZON_MS, LATENESS_WEIGHT, MOST_LATENESS_MS
 
+NEVER: Final = 1 << 62
+
 _TOLERANCE_MS: Final = 2_000
 _SPEED: Final = speed_mm_per_s(steps=False)
 
 
 class Deadlines:
-    """The threatened places of one zone, and the lateness that entering each is priced at."""
+    """The threatened places of one zone, and the lateness that entering each is priced at.
 
-    def __init__(self, graph: Graph, left_ms: Mapping[str, int]) -> None:
+    It starts at the lateness of someone who steps in as soon as people start, and meets no queue.
+    """
+
+    def __init__(self, graph: Graph, left_ms: Mapping[str, int], start_ms: int) -> None:
         self._graph = graph
-        self._left_ms = {
-            place: left_ms[place]
-            for place in sorted(left_ms.keys() & graph.arcs_at.keys())
-            if left_ms[place] < HORIZON_MS
-        }
-        self._priced_ms: dict[str, int] = {}
-        self.leaving: dict[int, str] = {}  # By arc: the threatened place that it takes someone past.
-        for place in sorted(self._left_ms, key=self._left_ms.__getitem__, reverse=True):
-            self.leaving.update((arc ^ 1, place) for arc in self._entering(place))
+        near = (
+            place for place in sorted(left_ms.keys() & graph.arcs_at.keys()) if left_ms[place] < HORIZON_MS
+        )
+        self._left_ms = {place: left_ms[place] - start_ms for place in near}
+        self._entering = {place: _entering(graph, place) for place in self._left_ms}
+        self._priced_ms = dict.fromkeys(self._left_ms, 0)
+        # By arc: the threatened place that it takes someone past, and until when its price is right.
+        latest_first = sorted(self._left_ms, key=self._left_ms.__getitem__, reverse=True)
+        self.passes = {arc ^ 1: place for place in latest_first for arc in self._entering[place]}
+        self.priced_until_ms = [NEVER] * len(graph.head) if self._left_ms else []
+        self.least_tolls = Counter[int]()  # By arc.
+        for place, arcs in self._entering.items():
+            walk_ms = max(map(graph.length_mm.__getitem__, arcs), default=0) * MILLI // _SPEED
+            if toll := self._raise(place, walk_ms):
+                self.least_tolls.update(dict.fromkeys(arcs, toll))
 
     def __bool__(self) -> bool:
         return bool(self._left_ms)
 
-    def least_tolls(self) -> Counter[int]:
-        """The toll on each arc for someone who starts along it now, and meets no queue."""
-        tolls = Counter[int]()
-        for place in self._left_ms:
-            entering = self._entering(place)
-            walk_ms = max(map(self._graph.length_mm.__getitem__, entering), default=0) * MILLI // _SPEED
-            if toll := self._raise(place, self._lateness(place, walk_ms)):
-                tolls.update(dict.fromkeys(entering, toll))
-        return tolls
-
-    def afresh(self) -> "Deadlines":
-        """The same deadlines at their least tolls, for the next group to be booked."""
-        deadlines = Deadlines(self._graph, self._left_ms)
-        deadlines.least_tolls()
-        return deadlines
-
-    def is_underpriced(self, place: str, passed_ms: int) -> bool:
-        return self._lateness(place, passed_ms) > self._priced_ms.get(place, 0) + _TOLERANCE_MS
-
     def reprice(self, place: str, passed_ms: int, cost: list[int]) -> None:
         """Make a place as dear as it is for someone who would be past it only then."""
-        if toll := self._raise(place, self._lateness(place, passed_ms)):
-            for arc in self._entering(place):
-                cost[arc] += toll
+        toll = self._raise(place, passed_ms)
+        for arc in self._entering[place]:
+            cost[arc] += toll
 
-    def _lateness(self, place: str, passed_ms: int) -> int:
-        return min(passed_ms - self._left_ms[place], MOST_LATENESS_MS)
+    def _raise(self, place: str, passed_ms: int) -> int:
+        left_ms, before_ms = self._left_ms[place], self._priced_ms[place]
+        priced_ms = self._priced_ms[place] = max(min(passed_ms - left_ms, MOST_LATENESS_MS), before_ms)
+        # Prices rise by ever larger steps, since each one means finding everyone's way again.
+        next_ms = priced_ms + max(_TOLERANCE_MS, priced_ms // 3)
+        for arc in self._entering[place]:
+            if self.passes[arc ^ 1] == place:
+                self.priced_until_ms[arc ^ 1] = left_ms + next_ms if next_ms < MOST_LATENESS_MS else NEVER
+        return LATENESS_WEIGHT * (priced_ms - before_ms) * _SPEED // MILLI
 
-    def _raise(self, place: str, lateness_ms: int) -> int:
-        rise_ms = max(lateness_ms - self._priced_ms.get(place, 0), 0)
-        self._priced_ms[place] = self._priced_ms.get(place, 0) + rise_ms
-        return LATENESS_WEIGHT * rise_ms * _SPEED // MILLI
 
-    def _entering(self, place: str) -> list[int]:
-        graph = self._graph
-        if place not in graph.parts:
-            return list(graph.arcs_at[place])
-        return [arc for arc in graph.arcs_at[place] if graph.places[graph.tail[arc]] != place]
+def _entering(graph: Graph, place: str) -> list[int]:
+    """The arcs into a space from other places, or both arcs of a link."""
+    return [arc for arc in graph.arcs_at[place] if graph.places[graph.tail[arc]] != place]

@@ -8,6 +8,8 @@ from typing import Final
 @dataclass(frozen=True, slots=True)
 class Outlook:
     left_ms: Mapping[str, int] = field(default_factory=dict)  # Until each threatened place is lost.
+    begun: frozenset[str] = frozenset()  # Threatened by their own sensors, or unwatched and overdue.
+    start_ms: int = 0  # Until people can be counted on to have started.
     overhead: frozenset[str] = frozenset()  # Hazards that may still be under the ceiling.
     exposure: Mapping[str, int] = field(default_factory=dict)  # By part of a hazard; 1,000 is the threshold.
 

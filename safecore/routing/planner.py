@@ -1,6 +1,5 @@
 """Plans for the occupants of one zone, each made with the others' in mind (paper 3.5)."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Final
@@ -8,11 +7,14 @@ from typing import Final
 from safecore.model.errors import GateError
 from safecore.model.observation import MILLI, Occupant
 from safecore.model.outcome import Plan
+from safecore.model.parameters import TIME_TO_START_MS
 from safecore.proved.gate import Signs, release_signs
 from safecore.routing.booking import Booker
-from safecore.routing.costs import Prices
-from safecore.routing.paths import cheapest_ways
+from safecore.routing.costs import CLOSED, Prices
+from safecore.routing.deadlines import Deadlines
+from safecore.routing.paths import Tree, cheapest_ways
 from safecore.routing.queues import Arcs, Booking, Queues
+from safecore.routing.refuges import Rooms
 from safecore.routing.router import Router
 from safecore.routing.setting import Setting
 
@@ -27,25 +29,26 @@ _IN_A_WARNING: Final = _IN_THE_FULLEST_ROOM + 1
 class Planner:
     """One round of planning. What it keeps to save work goes with it, so no later round can depend on it."""
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, rooms: Rooms | None = None) -> None:
         self._setting, self._graph, crowd = setting, setting.graph, setting.crowd
         self._prices = Prices(
             setting.graph, setting.world, setting.conditions, setting.policy, crowd, setting.values,
             setting.outlook,
         )  # fmt: skip
-        self._present = Counter(crowd.tracked) | Counter(crowd.counted)
+        self._rooms = rooms or Rooms(setting, {})
         self._routers: dict[bool, Router] = {}
+        self.crashes: list[str] = []
 
     def _router(self, step_free: bool) -> Router:
         if step_free not in self._routers:
-            self._routers[step_free] = Router(self._setting, self._prices, step_free, self._present)
+            self._routers[step_free] = Router(self._setting, self._prices, step_free, self._rooms)
         return self._routers[step_free]
 
     def signs(self) -> tuple[Signs, str | None]:
         """The next arc from every space, and the fault if the gate refused the cheapest ones."""
         router = self._router(False)
         attempts = (
-            (cheapest_ways(self._graph, router.cost, [0]), None),
+            (self._signed_ways(), None),
             (router.reach.ways_out, "the gate refused the cheapest signs"),
         )
         for tree, fault in attempts:
@@ -55,15 +58,23 @@ class Planner:
                 return signs, fault
         raise GateError("the gate refused the plain signs")
 
+    def _signed_ways(self) -> Tree:
+        """A sign cannot know who will read it or when, so it shuns only where smoke has begun."""
+        cost = self._router(False).cost.copy()
+        begun = Deadlines(self._graph, dict.fromkeys(self._setting.outlook.begun, 0), TIME_TO_START_MS)
+        tolls = begun.least_tolls
+        tolls.subtract(self._prices.tolls)
+        for arc, toll in tolls.items():
+            cost[arc] += toll if cost[arc] < CLOSED else 0
+        return cheapest_ways(self._graph, cost, [0])
+
     def plan(
         self,
         travellers: Iterable[Traveller],
         walking: Iterable[tuple[Traveller, Arcs]] = (),
-        sheltering: Iterable[str] = (),
     ) -> list[Plan]:
-        """Plan in order of priority (Equation 7), beside those on their way out or to a refuge."""
+        """Plan in order of priority (Equation 7), beside the routes that others are still walking."""
         ordered = sorted(travellers, key=lambda traveller: (-self._priority(traveller[1]), traveller[0].id))
-        self._present.update(sheltering)
         plans: dict[str, Plan] = {}
         fault = "the search found no route, though there is one"
         try:
@@ -73,6 +84,7 @@ class Planner:
                 self._plan_in_turn(ordered, plans)
         except Exception as error:  # The search is untrusted, and people still need a way out.
             fault = f"the search failed with {type(error).__name__}: {error}"
+            self.crashes.append(fault)
         return [
             plans.get(occupant.id) or self._router(occupant.step_free).without_search(occupant, space, fault)
             for occupant, space in ordered
@@ -104,7 +116,7 @@ class Planner:
         if alone and not self._prices.deadlines:
             self._plan_in_turn(ordered, plans)
             return
-        queues = Queues(self._graph, bookings)
+        queues, outlook = Queues(self._graph, bookings), self._setting.outlook
 
         def route(traveller: Traveller) -> Arcs:
             plan = self._router(traveller[0].step_free).searched(*traveller, queues)
@@ -125,7 +137,8 @@ class Planner:
             for people, traveller in group:
                 waiting.setdefault(traveller[1], []).append((people, traveller))
             router = self._router(not takes_steps)
-            Booker(queues, self._prices.deadlines.afresh(), router.cost, waiting, router.freeze, route).book()
+            deadlines = Deadlines(self._graph, outlook.left_ms, outlook.start_ms)
+            Booker(queues, deadlines, router.cost, waiting, router.freeze, route).book()
 
     def _count_heads(
         self, ordered: Sequence[Traveller], walking: Iterable[tuple[Traveller, Arcs]]
@@ -145,6 +158,6 @@ class Planner:
         sized = [(size(traveller), traveller) for traveller in ordered]
         bookings = [Booking(people, arcs) for traveller, arcs in walking if (people := size(traveller))]
         if unseen:  # People whom nobody guides will follow the signs.
-            signed = cheapest_ways(graph, self._router(False).cost, [0])
+            signed = self._signed_ways()
             bookings += [Booking(people, signed.arcs_from(space)) for space, people in unseen.items()]
         return sized, bookings

@@ -1,6 +1,5 @@
 """One person's plan: search, TWO_TIER, and then the gate (paper 3.5, 3.7, 5.3)."""
 
-from collections import Counter
 from functools import cached_property
 
 from safecore.hazards.exclusion import usable_arcs
@@ -13,7 +12,7 @@ from safecore.routing.costs import CLOSED, Prices
 from safecore.routing.cut_off import Reach
 from safecore.routing.queues import Queues
 from safecore.routing.ranking import two_tier_order
-from safecore.routing.refuges import Refuges
+from safecore.routing.refuges import Refuges, Rooms
 from safecore.routing.search import PricedWay, Search
 from safecore.routing.setting import Setting
 
@@ -21,8 +20,8 @@ from safecore.routing.setting import Setting
 class Router:
     """The zone as it is for people who can use steps, or for those who cannot."""
 
-    def __init__(self, setting: Setting, prices: Prices, step_free: bool, present: Counter[str]) -> None:
-        self._setting, self._prices, self._step_free, self._present = setting, prices, step_free, present
+    def __init__(self, setting: Setting, prices: Prices, step_free: bool, rooms: Rooms) -> None:
+        self._setting, self._prices, self._step_free, self._rooms = setting, prices, step_free, rooms
         self._usable = usable_arcs(setting.world, step_free)
         self.cost = [
             cost if usable else CLOSED for cost, usable in zip(prices.cost, self._usable, strict=True)
@@ -43,7 +42,7 @@ class Router:
 
     @cached_property
     def _refuges(self) -> Refuges:
-        return Refuges(self._setting, self.cost, self._present)
+        return Refuges(self._setting, self.cost, self._rooms)
 
     def freeze(self, cost: list[int]) -> None:
         """Search under these costs from now on."""
@@ -100,10 +99,9 @@ class Router:
     def _no_route(self, occupant: Occupant, space: int) -> Plan:
         """Nobody is told to wait in a hazard, or behind smoke that they might still walk under."""
         setting, released = self._setting, None
-        if not self.reach.may_be_passable(space):
-            people = 1 if occupant.tracked else setting.crowd.untracked(setting.graph.places[space]) or 1
-            if (arcs := self._refuges.way_from(space, people)) is not None:
-                refuge = setting.graph.head[arcs[-1]] if arcs else space
-                released = release_path(setting.world, self._step_free, space, arcs, refuge)
+        arcs = None if self.reach.may_be_passable(space) else self._refuges.way_for(occupant, space)
+        if arcs is not None:
+            refuge = setting.graph.head[arcs[-1]] if arcs else space
+            released = release_path(setting.world, self._step_free, space, arcs, refuge)
         cut_off = self.reach.explain(space, shelter=released is not None)
         return setting.describe(occupant, space, released, cut_off=cut_off)
