@@ -80,7 +80,10 @@ class Round:
         graph, left_ms = plan.graph, self._setting.outlook.left_ms
         ahead = self._ahead(plan)
         is_news = reason == "threat" and not triggers.through.get(reason, set()).isdisjoint(ahead)
-        if plan.occupant.id in self.diverted and not is_news:
+        is_reviewed = plan.occupant.id not in self.diverted and (
+            reason == "crowd" or reason in triggers.everyone
+        )
+        if not (is_news or is_reviewed):
             return True
         is_under_way = graph.ids[self._spaces[plan.occupant.id]] != plan.position
         return is_under_way and bool(left_ms) and is_nearly_through(graph, ahead, left_ms)

@@ -28,7 +28,7 @@ def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
     severity, worse = update_severity(memory.severity, briefing)
     news = _news(briefing) if memory.zones else _everything(briefing)
     for threat in threats:
-        news[site.zone_of(threat.place)].is_forecast_revised = True
+        news[site.zone_of(threat.place)].threatened.add(threat.place)
     for place in forecast.begun ^ memory.forecast.begun:
         news[site.zone_of(place)].begun.append(place)
     for place in worse:

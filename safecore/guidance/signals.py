@@ -15,7 +15,7 @@ from safecore.model.parameters import (
     RISING_FROM,
     TRACE_LEVEL,
 )
-from safecore.model.quantities import QUANTITIES, Quantity
+from safecore.model.quantities import QUANTITIES, UNREACHED, Quantity
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,15 +65,15 @@ def _stirring(briefing: Briefing) -> set[str]:
 
 
 def _quiet_values(quantity: Quantity, briefing: Briefing) -> range:
-    meaning, beyond = QUANTITIES[quantity], 1 << 62
+    meaning = QUANTITIES[quantity]
     limits = [
         value_at(quantity, kind, on_and_off(thresholds, kind)[0] * _followed_from(quantity) // MILLI) or 0
         for thresholds in (briefing.policy.thresholds, *briefing.thresholds.values())
         for kind, _ in meaning.weights
     ]
     if meaning.is_contact or not limits:
-        return range(-beyond, beyond)
-    return range(-beyond, min(limits)) if meaning.falls_from is None else range(max(limits), beyond)
+        return range(-UNREACHED, UNREACHED)
+    return range(-UNREACHED, min(limits)) if meaning.falls_from is None else range(max(limits), UNREACHED)
 
 
 def _followed_from(quantity: Quantity) -> int:

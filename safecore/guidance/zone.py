@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from safecore.guidance.briefing import Briefing
 from safecore.guidance.deciding import Issued, Round, arcs_ahead
 from safecore.guidance.review import next_review_ms
-from safecore.guidance.triggers import Levels, find_triggers
+from safecore.guidance.triggers import Levels, Triggers, find_triggers
 from safecore.model.graph import Graph
 from safecore.model.observation import Occupant
 from safecore.model.outcome import Change, Decision, Reason
@@ -46,7 +46,7 @@ class News:
     seen: list[Traveller] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     evacuated: list[str] = field(default_factory=list)  # Those of `left` who went outdoors.
-    is_forecast_revised: bool = False
+    threatened: set[str] = field(default_factory=set)  # Places whose threat began, shifted or ended.
     begun: list[str] = field(default_factory=list)  # Places where smoke has begun, or is no longer expected.
     worse: list[str] = field(default_factory=list)  # Hazards now known to be worse.
 
@@ -90,11 +90,11 @@ def _heed_threats(
 ) -> Zone:
     """Where smoke begins counts at once. Forecast times shift all the while, so they wait for a review."""
     triggers.has_smoke_moved = bool(news.begun)
-    if begun := outlook.begun.intersection(news.begun):
+    if begun := outlook.begun & news.threatened.intersection(news.begun):
         triggers.worsen("threat", graph, begun)
     # People who move have taken their time, and may no longer be past a threat before it is due.
     is_delayed = bool(news.seen) and not graph.arcs_at.keys().isdisjoint(outlook.left_ms)
-    if news.is_forecast_revised or is_delayed:
+    if news.threatened or news.begun or is_delayed:
         zone = replace(zone, wants_review=True)
     if not zone.is_review_due(time_ms):
         return zone

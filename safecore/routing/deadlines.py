@@ -8,8 +8,7 @@ from safecore.model.capacity import speed_mm_per_s
 from safecore.model.graph import Graph
 from safecore.model.observation import MILLI
 from safecore.model.parameters import HORIZON_MS, LATENESS_WEIGHT, MOST_LATENESS_MS
-
-NEVER: Final = 1 << 62
+from safecore.model.quantities import UNREACHED
 
 _TOLERANCE_MS: Final = 2_000
 _SPEED: Final = speed_mm_per_s(steps=False)
@@ -32,7 +31,7 @@ class Deadlines:
         # By arc: the threatened place that it takes someone past, and until when its price is right.
         latest_first = sorted(self._left_ms, key=self._left_ms.__getitem__, reverse=True)
         self.passes = {arc ^ 1: place for place in latest_first for arc in self._entering[place]}
-        self.priced_until_ms = [NEVER] * len(graph.head) if self._left_ms else []
+        self.priced_until_ms = [UNREACHED] * len(graph.head) if self._left_ms else []
         self.least_tolls = Counter[int]()  # By arc.
         for place, arcs in self._entering.items():
             walk_ms = max(map(graph.length_mm.__getitem__, arcs), default=0) * MILLI // _SPEED
@@ -55,7 +54,7 @@ class Deadlines:
         next_ms = priced_ms + max(_TOLERANCE_MS, priced_ms // 3)
         for arc in self._entering[place]:
             if self.passes[arc ^ 1] == place:
-                self.priced_until_ms[arc ^ 1] = left_ms + next_ms if next_ms < MOST_LATENESS_MS else NEVER
+                self.priced_until_ms[arc ^ 1] = left_ms + next_ms if next_ms < MOST_LATENESS_MS else UNREACHED
         return LATENESS_WEIGHT * (priced_ms - before_ms) * _SPEED // MILLI
 
 

@@ -292,6 +292,3 @@ class Search:
                     if (total := so_far + run_cost[run ^ 1]) < distance[there := end[run]]:
                         distance[there], next_run[there] = total, run ^ 1
                         heappush(heap, (total, there))
-
-
-Way = PricedWay
