@@ -15,14 +15,17 @@ const RECORD = {
 };
 
 const places = new Map(data.places.map((place) => [place.id, place]));
-const namesakes = Map.groupBy(data.places, (place) => `${place.floor} ${place.name}`);
+const namesakes = Map.groupBy(
+  data.places.filter((place) => !place.link),
+  (place) => `${place.floor} ${place.name}`,
+);
 const isBurning = (hazard) => hazard.kind === "fire" || hazard.kind === "smoke";
 const inForce = (state) => state.hazards.filter((hazard) => hazard.cleared_s === null);
 const clockTime = (date) => date.toLocaleTimeString("en-GB");
 
 /** Its name, with its id where another place on its floor has the same name. */
 function nameOf(place) {
-  if (!place.name) return place.id;
+  if (!place.name || place.link) return place.name || place.id;
   return namesakes.get(`${place.floor} ${place.name}`).length > 1 ? `${place.name} ${place.id}` : place.name;
 }
 

@@ -73,6 +73,16 @@ function headline(state) {
   return kinds.includes("fire") ? "FIRE" : kinds.includes("smoke") ? "SMOKE" : "ALARM";
 }
 
+/** A quiet building is good news only as far as its sensors work. */
+function detail(state) {
+  if (!state.standby) return beginning(state) || "No fire or smoke is sensed.";
+  if (state.sensors.length === state.sensor_count)
+    return "No sensor is being heard, so a fire would not show here.";
+  return state.sensors.length
+    ? `${state.sensors.length} of ${counted(state.sensor_count, "sensor")} out.`
+    : "";
+}
+
 function showBanner(state, trouble) {
   const drill = state?.drill ? "DRILL · " : "";
   const title = trouble ? `NOT LIVE: ${trouble}` : drill + headline(state);
@@ -80,14 +90,7 @@ function showBanner(state, trouble) {
   byId("banner").className = trouble ? "stale" : state.standby ? "" : "alarm";
   document.title = `${trouble ? "NOT LIVE" : title} · ${document.querySelector("h1").textContent}`;
   setText("headline", title);
-  setText(
-    "detail",
-    trouble
-      ? `${since}Do not rely on this page; use the fire panel.`
-      : state.standby
-        ? ""
-        : beginning(state) || "No fire or smoke is sensed.",
-  );
+  setText("detail", trouble ? `${since}Do not rely on this page; use the fire panel.` : detail(state));
   const unplaced = (state?.unplaced ?? []).map(
     ({ kind, occupant, space }) => `${kind ?? occupant} in ${space}`,
   );

@@ -125,7 +125,8 @@ const lookLabel = (kind) => ({
 
 /**
  * Draws labels, the lowest `rank` first, and gives the boxes that they took. Each may move one line
- * aside from what is `taken`. It is left out if that is not enough, or if neither of its texts fits its `room`.
+ * aside from what is `taken`. A name stays above its space's `bottom`.
+ * It is left out if that is not enough, or if neither of its texts fits its `room`.
  */
 function drawLabels(ink, labels, [width, height], taken = []) {
   const isFree = (x, y, half) =>
@@ -149,7 +150,7 @@ function drawLabels(ink, labels, [width, height], taken = []) {
     const x = ground ? Math.min(Math.max(wantedX, half), width - half) : wantedX;
     const y = (ground && room === Infinity ? [0, -1, 1] : [0, 1])
       .map((rows) => wantedY + rows * (LABEL_HEIGHT + 1))
-      .find((y) => isFree(x, y, half));
+      .find((y) => !(y > wantedY && y > label.bottom - 4) && isFree(x, y, half));
     if (y === undefined) continue;
     taken.push({ x, y, half, label });
     ink.fillStyle = ground ?? `${INK.page}99`;

@@ -21,7 +21,14 @@ function drawOutline(ink, outline, picture) {
   if (isHazard) scene.labels.push({ rank: 1, at, place, onTop: true, ...lookLabel(kind) });
   else if (kind && kind !== "threatened" && !picture.doubtful)
     scene.labels.push({ rank: 3, at, place, room: right - left, ...lookLabel(kind) });
-  scene.labels.push({ rank: 4, at, text: picture.nameOf(place), shorter: place.id, room: right - left });
+  scene.labels.push({
+    rank: 4,
+    at,
+    text: picture.nameOf(place),
+    shorter: place.id,
+    bottom: range(low.map(([, y]) => y))[1],
+    room: right - left,
+  });
   return { low, rgb: isHazard ? rgb : null };
 }
 

@@ -160,7 +160,7 @@ function explanation(person, decision) {
     ...(old
       ? [
           heading("The route before"),
-          routeButton(old, `Withdrawn; given at ${seconds(old.decision.time)}`),
+          routeButton(old, `Withdrawn; given at ${moment(latest(person.moments, old.decision.time).time)}`),
           ...whyWithdrawn(decision, old),
         ]
       : []),

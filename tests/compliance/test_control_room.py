@@ -215,6 +215,32 @@ def test_the_server_only_reads_checks_the_host_and_tells_of_silence():
 
 
 @pytest.mark.slow
+def test_a_server_that_dies_is_reported_and_started_again(monkeypatch):
+    monkeypatch.setattr("compliance.control_room.room._RESTART_S", 0)
+    told = []
+    with ControlRoom(ANNEX, "0", tell=told.append) as room:
+        room.status(status(1))
+        state_when(room.url, lambda state: state["live"])
+        room._server.kill()
+        room._server.wait()
+        room.status(status(2))
+        assert state_when(room.url, lambda state: state["live"])["time_s"] == 2
+    assert "will be started again" in told[0]
+
+
+@pytest.mark.slow
+def test_a_browser_that_gives_the_token_follows_the_state(browser, secrets):
+    with ControlRoom(ANNEX, "0", *secrets) as room:
+        Incident(room=room).cycle(("hall", "smoke", 0.3))
+        page = browser.new_page(
+            ignore_https_errors=True, http_credentials={"username": "a", "password": TOKEN}
+        )
+        page.goto(room.url, timeout=120_000)
+        expect(page.locator("#headline")).to_have_text("DRILL · SMOKE")
+        page.close()
+
+
+@pytest.mark.slow
 def test_with_tls_and_a_token_nothing_is_shown_without_the_token(secrets):
     context = ssl.create_default_context(cafile=secrets[0])
     basic = b64encode(f"anyone:{TOKEN}".encode()).decode()
@@ -260,6 +286,7 @@ def test_the_page_follows_a_live_run_through_a_crash_and_never_shows_stale_safet
     with serving(tmp_path) as (url, send):
         page.goto(url, timeout=120_000)
         expect(page.locator("#headline")).to_have_text("Standby: no alarm")
+        expect(page.locator("#detail")).to_contain_text("No sensor is being heard")
         send(occupant="Bob", space="store")
         send(space="lobby", quantity="smoke", value=0)
         send(space="hall", quantity="temperature", value=300)
