@@ -36,7 +36,7 @@ def shared_words(entries: Collection[MapEntry]) -> Values:
 
 def panel_events(cells: Iterable[str], words: Values) -> dict[str, State]:
     """The cells that tell of a reset, or of nothing that bears on a point."""
-    candidates = (cell for cell in set(cells) if cell[:1].isalpha() or words.has_numbers)
+    candidates = set(cells) if words.has_numbers else {cell for cell in set(cells) if cell[:1].isalpha()}
     states = {cell: words.get(cell) or usual_state(cell) for cell in candidates}
     return {cell: state for cell, state in states.items() if state == "reset" or state == "ignore"}
 

@@ -15,7 +15,7 @@ Row = tuple[int, int, Cell, int, int]  # Its time, its sensor's number, its cell
 
 _RUN_ROWS: Final = 50_000  # Sorted together.
 _BLOCK_ROWS: Final = 1_000  # Read back together. One block of each overlapping run is in memory at a time.
-_BATCH_ROWS: Final = 5_000
+_BATCH_ROWS: Final = 1_000
 _IN_MEMORY_BYTES: Final = 4_000_000
 
 

@@ -24,6 +24,7 @@ _SERIAL: Final = re.compile(r" ?\((?:LGR )?S/N[^()]*\)$")
 _AFTER_COMMA: Final = re.compile(r"(.+), ?([°º*]\s?[CFK]|%|ppm|(?:GMT|UTC)\b.*)")
 _DATE: Final = re.compile(r"\d+[-/.]\w+[-/.]\d+")
 _FIGURES: Final = re.compile(r"\s*[-+]?[0-9][-0-9.,:/ TZ]*$")
+_WHOLE: Final = 2
 _LONGEST_HEADING: Final = 500
 _BATCH_CELLS: Final = 10_000  # Few enough to stay in the processor's cache.
 _LEAST_BATCH_ROWS: Final = 100
@@ -239,7 +240,7 @@ def open_table(
     def score(row: Row) -> tuple[int, bool, bool, int]:
         keys = {heading_key(cell) for cell in set(row[1]) if len(cell) < _LONGEST_HEADING}
         *has_others, has_last = (bool(keys & group) for group in groups)
-        wholeness = all(has_others) * (2 if has_last else bool(keys & stand_ins))
+        wholeness = all(has_others) * (_WHOLE if has_last else bool(keys & stand_ins))
         # A row of readings may name a mapped sensor too, but it holds figures.
         is_words = bool(keys & wanted) and not any(_FIGURES.match(cell) for cell in row[1])
         return wholeness, is_words or wholeness > 0, has_last, len(keys & wanted)
@@ -247,11 +248,15 @@ def open_table(
     sheets = read_sheets(path, most_bytes, most_lines)
     found = []
     for sheet in sheets:
-        if top := _top_rows(sheet):
-            scores = list(map(score, top))
-            best = max(scores)
-            if best[0]:  # The first whole header, or a better one further down would hide the rows before it.
-                best = next(points for points in scores if points[0] == best[0])
+        # A delimiter that the file's start lacks could only give one column, as the comma would.
+        is_possible = sheet.delimiter in ("", ",") or sheet.delimiter.encode() in sheet.start
+        if is_possible and (top := _top_rows(sheet)):
+            scores = []
+            for row in top:
+                scores.append(score(row))
+                if scores[-1][0] == _WHOLE:  # A better one further down would hide the rows before it.
+                    break
+            best = max(scores, key=lambda points: points[:1] if points[0] else points)
             found.append((best, scores.index(best), sheet, top))
     if not found:
         for sheet in sheets:
