@@ -93,7 +93,7 @@ def _cut_off(incident: Incident, form: Format) -> None:
 
 
 def _changes(incident: Incident, form: Format) -> None:
-    found = list(incident.gather(questions.exit_changes))
+    found = list(questions.incident_exit_changes(incident))
     rows, extra = rows_of(incident, found)
     columns = ["time_s", "occupant", "decision", "old_exit", "new_exit", "cause", "text", *extra]
     table = columns, ([cells[column] for column in columns] for cells in map(cells_of, rows))

@@ -169,7 +169,8 @@ def clock_facts(record: Record, answer: "Clock") -> list[tuple[str, str]]:
             ("machine's clock", "from {} to {} ahead of the run's".format(*map(time_text, answer.offset_s)))
         )
     notes = sorted(
-        {*answer.gaps, *answer.restarts, *answer.outages}, key=lambda note: (note.cycle, note.kind)
+        (*answer.gaps, *answer.restarts, *(note for note in answer.outages if note.kind == "outage")),
+        key=lambda note: (note.cycle, note.kind),
     )
     return facts + [(note.kind, f"{clock.text(note.time_s or 0)}: {note.detail}") for note in notes]
 

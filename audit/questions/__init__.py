@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from audit.questions.panel import PanelComparison, PanelLine, compare_panel
     from audit.questions.routes import RouteAudit, Violation, route_audit
     from audit.questions.setting import Clock, Departure, Provenance, clock, parse_time, provenance
-    from audit.questions.turning import ExitChange, exit_changes
+    from audit.questions.turning import ExitChange, exit_changes, incident_exit_changes
 else:
     __getattr__ = import_on_use(
         __name__,
@@ -28,7 +28,7 @@ else:
             "panel": "PanelComparison PanelLine compare_panel",
             "routes": "RouteAudit Violation route_audit",
             "setting": "Clock Departure Provenance clock parse_time provenance",
-            "turning": "ExitChange exit_changes",
+            "turning": "ExitChange exit_changes incident_exit_changes",
         },
     )
 
@@ -36,6 +36,6 @@ __all__ = [
     "Alarm", "ClearRoute", "Clock", "Closure", "Departure", "ExitChange", "ExitLoad", "Explanation",
     "Exposure", "Moment", "NoRouteSpell", "Outage", "PanelComparison", "PanelLine", "Provenance",
     "RouteAudit", "Violation", "alarms", "clock", "closures", "compare_panel", "cut_offs", "exit_changes",
-    "exit_loads", "exposures", "first_alarm", "incident_alarms", "parse_time", "provenance", "route_audit",
-    "sensor_outages", "timeline", "why",
+    "exit_loads", "exposures", "first_alarm", "incident_alarms", "incident_exit_changes", "parse_time",
+    "provenance", "route_audit", "sensor_outages", "timeline", "why",
 ]  # fmt: skip

@@ -47,9 +47,10 @@ def closures(record: Record) -> list[Closure]:
             elif not causes and place in closed:
                 index = closed.pop(place)
                 found[index] = replace(found[index], reopened_s=cycle.hazards[-1].time_s)
-        for occupant, decision in before.items() if newly else ():
-            for place in newly.keys() & state.ahead(decision) if occupant in state.standing else ():
-                waiting.setdefault(newly[place], {})[occupant] = decision.id
+        indoors = (decision for occupant, decision in before.items() if occupant in state.standing)
+        for decision, ahead in state.still_to_pass(newly, indoors):
+            for place in ahead:
+                waiting.setdefault(newly[place], {})[decision.occupant] = decision.id
         for index, ways in list(waiting.items()):
             count = found[index].ways_affected or len(ways)
             left = {o: d for o, d in ways.items() if o in state.standing and state.standing[o].id == d}

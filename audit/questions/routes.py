@@ -76,13 +76,11 @@ class _Checker:
         new = {change.space for change in cycle.hazards if change.active} & state.hazards.keys()
         now = cycle.hazards[-1].time_s if new else None
         if now is not None:
-            for decision in state.standing.values():
-                if decision.cycle < cycle.cycle and (hit := new.intersection(state.ahead(decision))):
-                    place = min(hit)
-                    problem = (
-                        f"decision {decision.id} for {decision.occupant} still {self._leads_into(place)}"
-                    )
-                    yield Violation(cycle.cycle, now, decision.id, decision.occupant, place, problem)
+            earlier = (decision for decision in state.standing.values() if decision.cycle < cycle.cycle)
+            for decision, ahead in state.still_to_pass(new, earlier):
+                place = min(ahead)
+                problem = f"decision {decision.id} for {decision.occupant} still {self._leads_into(place)}"
+                yield Violation(cycle.cycle, now, decision.id, decision.occupant, place, problem)
         for sign in state.signs.values() if new else cycle.signs:
             if bad := self._hazard_after(sign):
                 problem = f"the sign in {sign.space} {self._leads_into(bad)}"

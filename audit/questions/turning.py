@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 from typing import Literal
 
+from audit.read.incident import Incident
 from audit.read.record import Record
 from audit.read.rows import DecisionRow, HazardRow, ThreatRow
+from audit.read.times import shifted
 from audit.read.wording import CONDITION, reading_text, threat_text, time_text
 from safecore.model.outcome import HAZARD_KINDS
 
 # The first four lay on the old way, and `cleared` on the new one. `nearby` lay on neither.
 TurningCause = Literal[
-    "hazard", "warning", "unknown", "threat", "cleared", "moved", "fault", "queue", "nearby"
+    "hazard", "warning", "unknown", "threat", "cleared", "moved", "fault", "queue", "nearby", "restart"
 ]
 
 
@@ -39,13 +41,30 @@ def way_left(record: Record, was: DecisionRow, after: DecisionRow) -> set[str]:
     passed = was.route.index(after.position) if after.position in was.route else None
     spaces = was.route[passed:-1]
     links = was.links if passed is None else was.links[len(was.links) - len(spaces) :]
-    return {record.site.place(name) for name in (*spaces, *links)} - {record.site.place(after.position)}
+    site = record.site  # A way from before a restart may name places that the building no longer has.
+    return {site.place(name) for name in (*spaces, *links) if name in site.places} - {
+        site.place(after.position)
+    }
 
 
 def exit_changes(record: Record, occupant: str | None = None) -> Iterator[ExitChange]:
     """Every change of exit, in order, with its cause. Losing a route and regaining one are among them."""
-    explainer = TurningExplainer(record)
+    return _exit_changes(record, occupant, {}, {})
+
+
+def incident_exit_changes(incident: Incident) -> Iterator[tuple[Record, ExitChange]]:
+    """As `exit_changes`, with those that a restart brought."""
     latest: dict[str, DecisionRow] = {}
+    for record in incident.records:
+        inherited, latest = latest, {}
+        for change in _exit_changes(record, None, inherited, latest):
+            yield record, shifted(change, incident.shift_s(record))
+
+
+def _exit_changes(
+    record: Record, occupant: str | None, inherited: dict[str, DecisionRow], latest: dict[str, DecisionRow]
+) -> Iterator[ExitChange]:
+    explainer = TurningExplainer(record)
     news = record.threats()
     upcoming = next(news, None)
     threats: dict[str, ThreatRow] = {}
@@ -57,6 +76,12 @@ def exit_changes(record: Record, occupant: str | None = None) -> Iterator[ExitCh
             was, latest[decision.occupant] = latest.get(decision.occupant), decision
             if was and was.exit != decision.exit and decision.reason != "first":
                 yield explainer.explain(was, decision, threats)
+            elif (was := inherited.pop(decision.occupant, None)) and was.exit != decision.exit:
+                change = explainer.explain(was, decision, threats)
+                if change.cause in ("queue", "nearby", "cleared"):
+                    text = "The service was restarted, and worked every route out afresh."
+                    change = replace(change, cause="restart", text=text, condition=None)
+                yield change
 
 
 class TurningExplainer:

@@ -1,6 +1,6 @@
 """Going through a recorded run cycle by cycle, keeping who is where and what stands."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from heapq import merge
 from itertools import groupby
@@ -37,6 +37,10 @@ class Playback:
         self._record = record
         self._links = {link.id: link for link in record.building.links}
         self._wholes = {space.id: space.whole for space in record.building.spaces}
+        self._parts: dict[str, list[str]] = {}
+        for space in record.building.spaces:
+            if space.part_of:
+                self._parts.setdefault(space.part_of, []).append(space.id)
         self.hazards: dict[str, dict[str, float]] = {}  # By place and kind: since when.
         self.positions: dict[str, PositionRow] = {}
         self.standing: dict[str, DecisionRow] = {}
@@ -117,6 +121,18 @@ class Playback:
                 break
             spaces.append(link.target if spaces[-1] == link.source else link.source)
         return spaces
+
+    def still_to_pass(
+        self, places: Collection[str], decisions: Iterable[DecisionRow]
+    ) -> Iterator[tuple[DecisionRow, set[str]]]:
+        """Each of the standing ways that has some of these wholes and links ahead, with those that it has."""
+        names = {*places, *(part for place in places for part in self._parts.get(place, ()))}
+        for decision in decisions if names else ():
+            # Nearly all are ruled out here, which is far quicker than following them.
+            if names.isdisjoint(decision.route or decision.refuge_route) and names.isdisjoint(decision.links):
+                continue
+            if ahead := {place for place in self.ahead(decision) if place in places}:
+                yield decision, ahead
 
     def ahead(self, decision: DecisionRow) -> Names:
         """The whole spaces and the links of a standing way that its occupant has not yet left behind."""

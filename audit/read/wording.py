@@ -1,6 +1,6 @@
 """The phrases that answers share. They say "issued", since nobody can know what was heard."""
 
-import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Final
 
@@ -76,7 +76,12 @@ def threat_text(row: ThreatRow, label: Label = str, when: When = time_text, wher
     if row.lost_s is None:
         return f"{place} was no longer threatened from {when(row.time_s)}."
     lost = "taken as lost from" if row.lost_s <= row.time_s else "expected to be lost at"
-    return f"{place} was threatened, and {lost} {when(math.floor(row.lost_s))}: {_grounds(row, label, when)}."
+    return f"{place} was threatened, and {lost} {_to_the_second(when(row.lost_s))}: {_grounds(row, label, when)}."
+
+
+def _to_the_second(time: str) -> str:
+    """A forecast is no finer than that."""
+    return re.sub(r"\.\d+", "", time)
 
 
 def _grounds(row: ThreatRow, label: Label, when: When) -> str:
@@ -134,7 +139,7 @@ def rescue_text(notice: RescueRow, when: When = time_text) -> str:
         text += f"; {notice.step_free:,} in need of a step-free way"
     if notice.lost_s is not None:
         lost = "was lost" if notice.lost_s <= notice.time_s else "was expected to be lost"
-        text += f"; the place {lost} at {when(math.floor(notice.lost_s))}"
+        text += f"; the place {lost} at {_to_the_second(when(notice.lost_s))}"
     if notice.refuge not in (None, notice.position):
         text += f"; refuge in {notice.refuge}"
     standby = " (standby)" if notice.standby else ""

@@ -237,6 +237,21 @@ def test_incident_is_one_across_a_restart(file, own_origin):
     assert first not in ask("timeline --run 2", file)
 
 
+def test_exit_changed_by_a_restart_on_another_building_is_listed(file):
+    first = record_run(file, at(0, ANN), kind="live", origin=ORIGIN)
+    altered = replace(BUILDING, links=tuple(link for link in BUILDING.links if link.id != "front"))
+    record_run(
+        file, at(60, seen("ann", "office", 60)), building=altered, kind="live", origin=ORIGIN, follows=first
+    )
+    (change,) = ask("changes --json", file)
+    assert [change[key] for key in ("time_s", "old_exit", "new_exit", "cause")] == [
+        60,
+        "front",
+        "back",
+        "restart",
+    ]
+
+
 def test_panels_log_is_set_beside_the_record_with_the_offset(file, tmp_path, machine_zone):
     machine_zone("Europe/Berlin")
     cycles = [at(0, ANN, read(ALARM, 0, 0), read(CALL_POINT, 0, 0)), at(10, read(ALARM, 10, 1))]
