@@ -102,7 +102,7 @@ def say_panel(answer: "PanelComparison", clock: RunClock, everything: bool) -> N
         say_rows(lines, clock=clock)
     if answer.outside:
         say(
-            f"Left out: {count_text(answer.outside, 'event')} of the panel's from before or after the record."
+            f"Left out: {count_text(answer.outside, 'event')} of the panel's, over an hour outside the record."
         )
 
 

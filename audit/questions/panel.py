@@ -19,6 +19,7 @@ PointEvent = Literal["alarm", "pre-alarm", "fault", "disabled", "normal", "reset
 Presence = Literal["both", "panel only", "record only"]
 
 DEFAULT_WITHIN_S: Final = 10.0
+_MARGIN_S: Final = 3_600
 _MOST_PAIRS: Final = 200_000  # That vote for an offset.
 _PER_SIDE: Final = 20
 
@@ -41,7 +42,7 @@ class PanelComparison:
     within_s: float  # Two events this close, after the offset, are one.
     dated: bool  # Both have dates. If not, the offset is between their elapsed seconds.
     lines: tuple[PanelLine, ...]
-    outside: int  # The panel's events from before the record began or after it ended, which are not listed.
+    outside: int  # The panel's events from over an hour before or after the record, which are not listed.
 
     def count(self, found_in: Presence) -> int:
         return sum(line.found_in == found_in for line in self.lines)
@@ -55,6 +56,9 @@ class _Event:
     space: str
 
 
+_Sides = tuple[list[_Event], list[_Event]]  # The record's, and the panel's.
+
+
 def compare_panel(
     incident: Incident, log: "SensorLog", within_s: float | None = None, offset_s: float | None = None
 ) -> PanelComparison:
@@ -64,59 +68,86 @@ def compare_panel(
     """
     if within_s is not None and not 0 < within_s < 1e9:
         raise InputError("--within must be a number of seconds above 0")
-    clock, site = incident.clock, incident.latest.site
+    if offset_s is not None and not abs(offset_s) < 1e11:
+        raise InputError("--offset must be a number of seconds")
+    within_s = within_s or DEFAULT_WITHIN_S + 60 * _lacks_seconds(log)
     zero_s = _zero_of(incident, log)
-    their_resets = (action.time_ms / 1000 + (zero_s or 0) for action in log.actions)
-    theirs = list(_events(_logged(log, site, zero_s or 0), their_resets))
-    own_resets = (action.time_s for _, action in incident.gather(Record.actions) if action.kind == "reset")
-    samples = (sample for record in incident.records for sample in _recorded(incident, record))
-    ours = list(_events(samples, own_resets))
-    if within_s is None:
-        by_minute = (
-            log.origin and not log.origin.second and all(r.time_ms % 60_000 == 0 for r in log.readings)
-        )
-        within_s = 60 + DEFAULT_WITHIN_S if by_minute else DEFAULT_WITHIN_S
     shared = {sensor.id for record in incident.records for sensor in record.sensors}
     shared = shared & {sensor.id for sensor in log.sensors} | {""}  # A reset is of no one sensor.
-    groups: defaultdict[tuple[bool, str, str], tuple[list[_Event], list[_Event]]] = defaultdict(
-        lambda: ([], [])
+    sides = _alike(_own_events(incident), _panel_events(log, incident.latest.site, zero_s or 0), shared)
+    if offset_s is None:
+        offset_s = _offset(sides, within_s)
+    teller = _LineTeller(incident, shared, offset_s or 0, dated=zero_s is not None)
+    lines = []
+    for ours, theirs in sides:
+        for own, other in _paired(ours, theirs, offset_s or 0, within_s):
+            if other:
+                lines.append(teller.matched(own, other) if own else teller.panel_only(other))
+            elif own:
+                lines.append(
+                    PanelLine(own.time_s, "record only", own.event, own.sensor, own.space, None, None)
+                )
+    # With no offset, the panel's events cannot be placed, and so none is left out.
+    first_s, last_s = incident.clock.first_s - _MARGIN_S, incident.clock.last_s + _MARGIN_S
+    listed = [line for line in lines if offset_s is None or first_s <= line.time_s <= last_s]
+    listed.sort(key=lambda line: (line.time_s, line.sensor))
+    return PanelComparison(offset_s, within_s, zero_s is not None, tuple(listed), len(lines) - len(listed))
+
+
+class _LineTeller:
+    def __init__(self, incident: Incident, shared: set[str], offset_s: float, dated: bool) -> None:
+        self._clock, self._shared, self._offset_s, self._dated = incident.clock, shared, offset_s, dated
+        self._outages = [outage for _, outage in incident.gather(Record.outages)]
+
+    def _shown(self, other: _Event) -> str | None:
+        return self._clock.iso(other.time_s) if self._dated else f"{other.time_s:.12g} s"
+
+    def matched(self, own: _Event, other: _Event) -> PanelLine:
+        late_s = round(other.time_s - self._offset_s - own.time_s, 3)
+        remark = "" if own.sensor == other.sensor else f"the panel's {other.sensor}"
+        return PanelLine(
+            own.time_s, "both", own.event, own.sensor, own.space, self._shown(other), late_s, remark
+        )
+
+    def panel_only(self, other: _Event) -> PanelLine:
+        time_s = round(other.time_s - self._offset_s, 3)
+        is_deaf = any((outage.time_s or 0) <= time_s <= (outage.until_s or 0) for outage in self._outages)
+        remarks = {
+            "before the record began": time_s < self._clock.first_s,
+            "after the record ended": time_s > self._clock.last_s,
+            "during an outage": is_deaf,
+            "no such sensor in the run": other.sensor not in self._shared,
+        }
+        remark = "; ".join(text for text, holds in remarks.items() if holds)
+        return PanelLine(
+            time_s, "panel only", other.event, other.sensor, other.space, self._shown(other), None, remark
+        )
+
+
+def _lacks_seconds(log: "SensorLog") -> bool:
+    on_the_minute = all(reading.time_ms % 60_000 == 0 for reading in log.readings)
+    return log.origin is not None and log.origin.second == 0 and on_the_minute
+
+
+def _own_events(incident: Incident) -> Iterator[_Event]:
+    resets_s = (action.time_s for _, action in incident.gather(Record.actions) if action.kind == "reset")
+    return _events(
+        (sample for record in incident.records for sample in _recorded(incident, record)), resets_s
     )
+
+
+def _panel_events(log: "SensorLog", site: Site, zero_s: float) -> Iterator[_Event]:
+    return _events(_logged(log, site, zero_s), (action.time_ms / 1000 + zero_s for action in log.actions))
+
+
+def _alike(ours: Iterable[_Event], theirs: Iterable[_Event], shared: set[str]) -> list[_Sides]:
+    """The events of the two sides, in groups within which any two could be one."""
+    groups: defaultdict[tuple[bool, str, str], _Sides] = defaultdict(lambda: ([], []))
     for side, events in enumerate((ours, theirs)):
         for event in events:
             by_id = event.sensor in shared
             groups[by_id, event.sensor if by_id else event.space, event.event][side].append(event)
-    sides = list(groups.values())
-    if offset_s is None:
-        offset_s = _offset(sides, within_s)
-    ahead_s = offset_s or 0
-    outages = [outage for _, outage in incident.gather(Record.outages)]
-
-    def line(own: _Event | None, other: _Event) -> PanelLine:
-        shown = f"{other.time_s:.12g} s" if zero_s is None else clock.iso(other.time_s)
-        time_s = round(other.time_s - ahead_s, 3)
-        if own:
-            remark = "" if own.sensor == other.sensor else f"the panel's {other.sensor}"
-            late_s = round(time_s - own.time_s, 3)
-            return PanelLine(own.time_s, "both", own.event, own.sensor, own.space, shown, late_s, remark)
-        is_deaf = any((o.time_s or 0) <= time_s <= (o.until_s or 0) for o in outages)
-        remark = (
-            "during an outage" if is_deaf else "" if other.sensor in shared else "no such sensor in the run"
-        )
-        return PanelLine(time_s, "panel only", other.event, other.sensor, other.space, shown, None, remark)
-
-    pairs = [pair for own, other in sides for pair in _paired(own, other, ahead_s, within_s)]
-    lines = [line(own, other) for own, other in pairs if other]
-    alone = (own for own, other in pairs if own and not other)
-    lines += [
-        PanelLine(own.time_s, "record only", own.event, own.sensor, own.space, None, None) for own in alone
-    ]
-    # With no offset, the panel's events cannot be placed, and so none is left out.
-    span = (clock.first_s - within_s, clock.last_s + within_s)
-    listed = [
-        n for n in lines if n.found_in != "panel only" or offset_s is None or span[0] <= n.time_s <= span[1]
-    ]
-    listed.sort(key=lambda found: (found.time_s, found.sensor))
-    return PanelComparison(offset_s, within_s, zero_s is not None, tuple(listed), len(lines) - len(listed))
+    return list(groups.values())
 
 
 def _zero_of(incident: Incident, log: "SensorLog") -> float | None:
@@ -173,7 +204,7 @@ def _events(samples: Iterable[_Sample], resets_s: Iterable[float]) -> Iterator[_
                 yield _Event(time_s, state, sensor, space)
 
 
-def _offset(sides: list[tuple[list[_Event], list[_Event]]], within_s: float) -> float | None:
+def _offset(sides: list[_Sides], within_s: float) -> float | None:
     """Each pair of like events votes for its difference. Of the best supported, the least is taken."""
     differences: list[float] = []
     for ours, theirs in sides:

@@ -76,7 +76,8 @@ def threat_text(row: ThreatRow, label: Label = str, when: When = time_text, wher
     if row.lost_s is None:
         return f"{place} was no longer threatened from {when(row.time_s)}."
     lost = "taken as lost from" if row.lost_s <= row.time_s else "expected to be lost at"
-    return f"{place} was threatened, and {lost} {_to_the_second(when(row.lost_s))}: {_grounds(row, label, when)}."
+    lost_at = _to_the_second(when(row.lost_s))
+    return f"{place} was threatened, and {lost} {lost_at}: {_grounds(row, label, when)}."
 
 
 def _to_the_second(time: str) -> str:

@@ -299,7 +299,8 @@ def test_any_offset_is_found_though_each_side_lacks_events(file, seed):
     with open_incident(file) as incident:
         answer = questions.compare_panel(incident, SensorLog(points, tuple(logged), None))
     assert abs(answer.offset_s - offset_s) <= 1
-    assert (answer.count("both"), answer.count("record only"), answer.outside) == (24, 8, 8)
+    assert (answer.count("both"), answer.count("record only")) == (24, 8)
+    assert answer.count("panel only") + answer.outside == 8
 
 
 def test_what_if_it_had_not_been_isolated_decides_as_a_run_without_the_isolation(file, tmp_path):
