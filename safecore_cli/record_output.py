@@ -101,9 +101,7 @@ def say_panel(answer: "PanelComparison", clock: RunClock, everything: bool) -> N
         say()
         say_rows(lines, clock=clock)
     if answer.outside:
-        say(
-            f"Left out: {count_text(answer.outside, 'event')} of the panel's, over an hour outside the record."
-        )
+        say(f"Left out: {count_text(answer.outside, 'event')} of the panel's, over an hour from the record.")
 
 
 def say_route_audit(answer: "RouteAudit", clock: RunClock) -> None:
