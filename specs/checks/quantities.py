@@ -31,8 +31,9 @@ _LIMITS: Final[dict[str, tuple[int, int | None, int | None, int | None]]] = {
 
 
 def _effects(quantity: str, value: int) -> tuple[bool, ...]:
-    drill = Drill()
-    outcome = drill.at(0, (Sensor("S", quantity, ("hall",)), value))
+    drill, sensor = Drill(), Sensor("S", quantity, ("hall",))
+    drill.at(0, (sensor, 20_900_000 if quantity == "o2" else 0))
+    outcome = drill.at(5, (sensor, value))
     conditions = drill.state.conditions
     drill.expect("the faults", outcome.faults, ())
     return not outcome.health, bool(outcome.detections), bool(conditions.smoke), bool(conditions.fire)

@@ -66,6 +66,20 @@ def check_ledger() -> Finding:
         drill.act(10, "reset", "")
         _expect_held(drill, "smoke")
 
+    def only_a_reset_ends_an_alarm_and_only_one_that_is_over() -> None:
+        cases: list[tuple[int, ActionKind, str | None]] = [
+            (0, "start", None),
+            (1, "reset", "'alarm' is still in alarm"),
+        ]
+        for value, kind, refusal in cases:
+            drill = Drill()
+            drill.at(0, (_ALARM, 1))
+            drill.at(5, (_ALARM, value))
+            drill.at(100, (_ALARM, value), (Sensor("door", "blocked", ("front",)), 1))
+            drill.act(105, kind, "", refusal)
+            _expect_held(drill, "fire")
+        drill.act(110, "reset", "front", "'front' has no alarm to reset")
+
     def only_a_contacts_newest_timely_word_is_calm() -> None:
         door = Sensor("door", "blocked", ("hall",))
         for word in (Reading(9_000, door, 0, late=True), Reading(9_000, door, None), Reading(1_000, door, 0)):
@@ -73,7 +87,8 @@ def check_ledger() -> Finding:
             drill.at(10, word, (_SMOKE, 0))
             drill.at(15, Reading(5_000, door, MICRO))
             _expect_held(drill, "blocked")
-        drill.expect("the calm words", drill.state.ledger.calm_ms, {"door": 1_000})
+        drill.at(20, Reading(19_000, door, 0), Reading(18_000, door, 0))
+        drill.expect("the calm words", drill.state.ledger.calm_ms, {"door": 19_000})
 
     def a_sensor_that_has_cleared_is_forgotten() -> None:
         drill = Drill()
@@ -104,6 +119,7 @@ def check_ledger() -> Finding:
         a_fault_restarts_the_hold,
         only_an_isolated_sensor_is_not_heeded,
         a_reset_does_not_end_what_was_measured,
+        only_a_reset_ends_an_alarm_and_only_one_that_is_over,
         only_a_contacts_newest_timely_word_is_calm,
         a_sensor_that_has_cleared_is_forgotten,
         quiet_readings_and_idle_cycles_cost_next_to_nothing,

@@ -53,7 +53,11 @@ def hold_on_any_history(dice: Random) -> None:
         )
         same(f"the hold of a closed place after {story}", holds.review(hold, True, hold_ms), hold)
         if run_ms[-1] > high_ms:
-            same(f"the calm run after {story}", (hold.calm_from_ms, hold.calm_to_ms), (run_ms[0], run_ms[-1]))
+            same(
+                f"the calm run after {story}",
+                (hold.calm_from_ms, hold.calm_to_ms, hold.broken),
+                (run_ms[0], run_ms[-1], broken),
+            )
         if event == "open" and opened and raised:
             hold, raised, manual, lifted = opened, False, False, False
         same(f"the claim after {story}", (hold.raised, hold.manual, hold.lifted), (raised, manual, lifted))

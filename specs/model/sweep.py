@@ -28,7 +28,7 @@ def _examples() -> None:
 PARTS: Final[dict[str, Callable[[], None]]] = {
     "examples": _examples,
     "latch": partial(_seeded, proved_parts.latch_arithmetic, 1_000),
-    "holds": partial(_seeded, checkers.hold_on_any_history, 1_000),
+    "holds": partial(_seeded, checkers.hold_on_any_history, 3_000),
     "worlds": partial(_seeded, checkers.world_with_one_thing_wrong, 300),
     "ranking": partial(_seeded, proved_parts.ranking, 300),
     "by_name": partial(_seeded, planning.gate_by_name, 300),
