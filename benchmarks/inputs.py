@@ -113,10 +113,10 @@ def whole_run(folder: Path, sensors: int = 200, seconds: int = 10_000) -> None:
     print(f"{cpu_s / bare_s:.1f} times a bare copy's {bare_s:.2f} s; target 4 times and 150 MB: {verdict}")
 
 
-def month(folder: Path, sensors: int = 4) -> None:
+def month(folder: Path, sensors: int = 4, days: int = 31) -> None:
     rng, peaks = random.Random(1), []
     write_site(folder, sensors)
-    for seconds in (31 * 8_640, 31 * 86_400):
+    for seconds in (days * 8_640, days * 86_400):
         with (folder / "wide.csv").open("w") as file:
             file.write(",".join(["time_s", *(f"T{n}" for n in range(sensors))]) + "\n")
             rows = ([t, *(rng.randrange(200, 230) / 10 for _ in range(sensors))] for t in range(seconds))

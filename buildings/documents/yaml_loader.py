@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Final
 
 import yaml
@@ -46,10 +47,7 @@ class _Loader(BaseLoader):
     def construct_object(self, node: Any, deep: bool = False) -> Any:
         if type(node) is not yaml.ScalarNode:
             return super().construct_object(node, deep)
-        text = node.value
-        if node.tag != _PLAIN:
-            return text
-        return spelt_number(text) if _NUMBER.fullmatch(text) else _WORDS.get(text, text)
+        return _plain(node.value) if node.tag == _PLAIN else node.value
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
         mapping: dict[str, Any] = {}
@@ -59,7 +57,9 @@ class _Loader(BaseLoader):
             if name.value in mapping:
                 raise ParseError(f"the key {quoted(name.value)} is given twice; keep one", _line(name))
             mapping[name.value] = self.construct_object(value)
-        sources = mapping.pop("<<", [])
+        if "<<" not in mapping:
+            return mapping
+        sources = mapping.pop("<<")
         for source in sources if type(sources) is list else [sources]:
             if type(source) is not dict:
                 raise ParseError("'<<' can merge only mappings", _line(node))
@@ -68,6 +68,11 @@ class _Loader(BaseLoader):
                 raise ParseError(TOO_MANY, _line(node))
             mapping.update((name, value) for name, value in source.items() if name not in mapping)
         return mapping
+
+
+@lru_cache(maxsize=4_096)
+def _plain(text: str) -> Any:
+    return spelt_number(text) if _NUMBER.fullmatch(text) else _WORDS.get(text, text)
 
 
 def _line(node: Any) -> int:

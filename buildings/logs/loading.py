@@ -1,7 +1,7 @@
 """A run's sensor logs: every file read and checked, and their readings in order on one clock."""
 
 import os
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, tzinfo
@@ -114,16 +114,23 @@ class LogStream:
         return with_resets(batches, self._resets) if self._resets else batches
 
     def _placed_resets(self, files: list[LogFile], heard: list[Sensor]) -> Iterator[Reset]:
+        alarms: defaultdict[LogFile, set[Sensor]] = defaultdict(set)
+        for sensor, source in zip(heard, self._sources, strict=True):
+            if QUANTITIES[sensor.quantity].is_alarm:
+                alarms[source.file].add(sensor)
+        every = set().union(*alarms.values())
         for file, shift in zip(files, self._shifts, strict=True):
-            own = (sensor for sensor, source in zip(heard, self._sources, strict=True) if source.file is file)
-            alarms = {sensor for sensor in own if QUANTITIES[sensor.quantity].is_alarm}
             for reset in file.resets:
-                points = alarms if reset.points is None else alarms.intersection(reset.points)
-                yield replace(reset, time_ms=reset.time_ms + shift, points=points)
+                points, places = alarms[file].intersection(reset.points or every), reset.places
+                # Another file's alarms are not this panel's to reset. A file of resets alone is for them all.
+                if not places and points != every:
+                    places = tuple(sorted({place for sensor in points for place in sensor.places}))
+                yield replace(reset, time_ms=reset.time_ms + shift, points=points, places=places)
 
     def _check(self, files: list[LogFile]) -> None:
+        used = {source.file for source in self._sources}
         for file in files:
-            if not file.resets and not any(source.file is file for source in self._sources):
+            if not file.resets and file not in used:
                 named = f"; it has {file.unmapped.names()}" if file.unmapped else ""
                 raise InputError(f"{file.table.sheet.source}: no row is of a sensor in the map{named}")
         if not self.count:
@@ -180,9 +187,9 @@ def _listed(path: Paths) -> list[AnyPath]:
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     if not paths:
         raise InputError("name a sensor log")
-    for one, other in combinations(paths, 2):
-        if Path(one).resolve() == Path(other).resolve():
-            raise InputError(f"{other} is named twice as a sensor log; name each once")
+    for same, times in Counter(Path(each).resolve() for each in paths).items():
+        if times > 1:
+            raise InputError(f"{same.name} is named twice as a sensor log; name each once")
     return paths
 
 

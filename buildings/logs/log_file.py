@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import tzinfo
 from itertools import repeat
@@ -17,7 +18,7 @@ from buildings.logs.exports import Export, point_columns
 from buildings.logs.forms import Label, LogForm, Series
 from buildings.logs.headings import columns_named
 from buildings.logs.long_log import LongLog
-from buildings.logs.panel import Reset, panel_events, shared_words
+from buildings.logs.panel import Reset, is_of_the_panel, panel_events, shared_words
 from buildings.logs.sensor_map import MapEntry
 from buildings.logs.spool import Spool
 from buildings.logs.states import State, Values, could_be_alarm, event_of
@@ -29,6 +30,7 @@ from buildings.progress import Progress
 from buildings.tables.table import Table, heading_key, open_table
 from buildings.tables.times import TIME_HEADINGS, Times
 from safecore import Building, InputError
+from safecore.model.quantities import QUANTITIES
 
 _UNMAPPED: Final = -1
 _EXPECTED: Final = (
@@ -127,6 +129,8 @@ class LogFile:
                 raise table.error(table.lines[-1], f"over the limit of {most:,} readings; split the log")
             spool.end_batch()
         spool.end_file()
+        for cells in self._cells.values():
+            cells.clear()
         if not self.span:
             raise table.error(table.header_line, "the log is empty: there are no readings under the header")
 
@@ -162,9 +166,10 @@ class LogFile:
         operators = self.table.column(self._operator)
         strays: defaultdict[Label, dict[str, int]] = defaultdict(dict)
         for row, (label, text) in enumerate(zip(labels, texts, strict=True)):
-            if text in events:
-                if events[text] == "reset":
-                    self._reset(label, column, times[row], operators[row], f"{text}, line {lines[row]}")
+            event = events.get(text)
+            if event == "ignore" or (
+                event and self._reset(label, column, row, times[row], text, operators[row])
+            ):
                 numbers.append(_UNMAPPED)
             else:
                 numbers.append(self._number(label, column, lines[row]))
@@ -191,15 +196,19 @@ class LogFile:
                 self._unitless.add(known[label])
         return known[label]
 
-    def _reset(self, label: Label, column: int, time_ms: int, operator: str, row: str) -> None:
-        """A reset that names no mapped point is of the whole panel."""
-        try:
+    def _reset(self, label: Label, column: int, row: int, time_ms: int, text: str, operator: str) -> bool:
+        """Take the row as a reset, if it is of the panel or of an alarm. Other devices are reset too."""
+        series = None
+        with suppress(InputError):
             series = self.form.series(label, column)
-        except InputError:
-            series = None
-        reason = f"{Path(self.table.sheet.source).name}: {row}"
-        points, places = ([series.sensor], series.sensor.places) if series else (None, ())
-        self.resets.append(Reset(time_ms, points, places, operator, reason))
+        reason = f"{Path(self.table.sheet.source).name}: {text}, line {self.table.lines[row]}"
+        if series and QUANTITIES[series.sensor.quantity].is_alarm:
+            self.resets.append(Reset(time_ms, [series.sensor], series.sensor.places, operator, reason))
+        elif not series and is_of_the_panel(label, text):
+            self.resets.append(Reset(time_ms, None, (), operator, reason))
+        else:
+            return False
+        return True
 
     def _stray(self, label: Label, column: int, lines: dict[str, int]) -> None:
         name = self.form.name(label, column)

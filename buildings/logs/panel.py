@@ -1,5 +1,6 @@
 """A fire panel's event log: the rows that are of the panel itself, and what its resets do."""
 
+import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from buildings.logs.units import CONTACTS
 from buildings.tables.numbers import NUMBER
 from safecore import Action, Reading, Sensor
 
+_PANEL: Final = re.compile(r"panel|system|\b(cie|facp|all)\b", re.IGNORECASE)
 _NOBODY: Final = "the fire panel"
 
 
@@ -39,6 +41,11 @@ def panel_events(cells: Iterable[str], words: Values) -> dict[str, State]:
     candidates = set(cells) if words.has_numbers else {cell for cell in set(cells) if cell[:1].isalpha()}
     states = {cell: words.get(cell) or usual_state(cell) for cell in candidates}
     return {cell: state for cell, state in states.items() if state == "reset" or state == "ignore"}
+
+
+def is_of_the_panel(label: Collection[str], event: str) -> bool:
+    """Whether a row names no point, or says that it is of the whole panel."""
+    return not any(cell.strip("-0 ") for cell in label) or any(map(_PANEL.search, (event, *label)))
 
 
 def with_resets(batches: Iterable[list[Reading]], resets: Iterable[Reset]) -> Iterator[list[Reading]]:

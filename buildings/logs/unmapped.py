@@ -72,4 +72,6 @@ def _peak(cells: set[str]) -> float | None:
 def _number(cell: str) -> float | None:
     if found := NUMBER.fullmatch(cell.replace(",", ".").partition(" ")[0]):
         return float(found[0])
-    return YES_NO.get(fold(cell), {"alarm": True, "normal": False}.get(usual_state(cell) or ""))
+    return YES_NO.get(
+        fold(cell), {"alarm": True, "normal": False, "reset": False}.get(usual_state(cell) or "")
+    )

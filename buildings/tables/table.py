@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
+from functools import lru_cache
 from itertools import chain, dropwhile, islice
 from operator import itemgetter
 from typing import Any, Final, TypeVar
@@ -43,6 +44,7 @@ def split_heading(heading: str) -> tuple[str, str]:
     return (found[1].strip(), found[2].strip()) if found else (heading, "")
 
 
+@lru_cache(maxsize=limits.COLUMNS)  # A map's names are looked for in each of many files.
 def heading_key(heading: str) -> str:
     return key(split_heading(heading.strip())[0]).lstrip("#")
 
@@ -139,6 +141,7 @@ class Table:
             self._columns = {index: list(map(str.strip, map(itemgetter(index), grid))) for index in wanted}
             if kept:
                 yield
+        self.lines, self._columns = [], {}
 
     def _rows(self) -> Iterator[Row]:
         start = self.first_rows[0][0] if self.first_rows else self._after_header

@@ -249,6 +249,19 @@ def test_reset_of_one_point_leaves_the_others_and_yields_to_an_alarm_of_its_inst
     assert [action.target for action in log.actions] == ["hall", "hall"]
 
 
+def test_reset_of_something_else_resets_no_alarm(load):
+    rows = "time_s,point,event\n0,A,Fire\n10,T,reset\n20,Router,reset\n"
+    log = load(rows, "A,hall,smoke_alarm,\nT,hall,temperature,C")
+    assert (values(log), log.actions) == ([(0, M), (10, None)], ())
+    assert "'Router'" in log.notes[0]
+
+
+def test_panels_reset_spares_the_alarms_of_another_file(load):
+    files = {"a.csv": "time_s,point,event\n0,A,Fire\n9,Panel 1,Reset\n", "b.csv": "time_s,B\n0,1\n"}
+    log = load(files, "A,hall,smoke_alarm,\nB,101,smoke_alarm,")
+    assert (values(log), [action.target for action in log.actions]) == ([(0, M), (0, M), (9, 0)], ["hall"])
+
+
 def test_map_says_how_a_sensor_reports(tmp_path):
     head = "sensor;space;quantity;heartbeat_s;height_m;topic;value_path;time_path;availability;values\n"
     rows = "Z;hall;smoke_alarm;90;2,4;a/b;x.y;t;a/up;bacnet\nZ;101;smoke_alarm\n"
