@@ -96,9 +96,9 @@ def altered_page(integrity: Part) -> list[Block]:
 def front_page(record: Record, box: Box, parts: Sequence[Part]) -> list[Block]:
     period = time_text(record.policy.period_ms / 1000)
     promises = [
-        "Once a working, unisolated sensor has reached its threshold or an alarm has sounded, no route or "
-        f"sign enters the places that it covers, from the next cycle (within {period}) until they are "
-        "cleared. The one exception is to leave the hazard that someone is in.",
+        "Once a working, unisolated sensor has reached its closing threshold or a fire or smoke alarm has "
+        f"sounded, no route or sign enters the places that it covers, from the next cycle (within {period}) "
+        "until they are cleared. The one exception is to leave the hazard that someone is in.",
         "No advice uses a lift, a locked door or, for someone who needs a step-free way, steps. Signs assume "
         "that people can take steps.",
         "“No safe route” is said only when the building model has none.",
