@@ -59,6 +59,8 @@ def verify(
         result.recovered = source.recovered
     result.findings.sort(key=lambda found: (found.cycle is None, found.run or "", found.cycle or 0))
     result.runs.sort(key=lambda run: run.started)
+    order = {run.run: number for number, run in enumerate(result.runs)}
+    result.omissions.sort(key=lambda omission: order.get(omission.run or "", -1))
     if result.ok and not result.runs:
         raise NoRecordError(f"{result.name} holds no run")
     return result

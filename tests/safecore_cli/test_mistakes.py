@@ -128,11 +128,11 @@ def test_why_names_the_exit_given_before_and_what_closed_that_way(tmp_path):
         recorder.step(at(20, seen("ann", "store", 19)))
     with open_record(tmp_path / "r.db") as record:
         assert questions.why(record, "ann", 5).earlier is None
-        until, closed = questions.why(record, "ann").history()
+        until, closed = questions.why(record, "ann").paragraphs()[4]
         with pytest.raises(InputError, match="a time goes with an occupant"):
             questions.why(record, at_s=5, decision_id=1)
     assert until == "Until 10 s they had been sent by exit front (decision 1)."
-    assert "hall (Entrance hall), on that way, was closed by smoke: SD1 read 30" in closed
+    assert "hall (Entrance hall), on the old way, was closed by smoke: SD1 read 30" in closed
 
 
 def test_a_time_of_day_is_taken_only_if_the_run_passes_it_once(tmp_path):
