@@ -117,7 +117,7 @@ class Intake:
             )
         trips = would_trip(self.state, reading)
         if trips or not doubt or doubt[0] != "duplicate":
-            late = reading.late or bool(doubt and reading.value is not None)  # A fault counts at any time.
+            late = reading.late or bool(doubt and not self._only_worsens(reading))
             at = now_ms if late else self._stamp(source, now_ms)
             reading = Reading(at, sensor, reading.value, reading.raw, late, reading.state)
             self.inbox.add_reading(reading, said.sent_ms)
@@ -125,6 +125,13 @@ class Intake:
             if is_contact and (not late or (reading.value or 0) > 0):
                 self._contacts[sensor.id] = reading
         return doubt
+
+    def _only_worsens(self, reading: Reading) -> bool:
+        """A fault, or the pre-alarm of a point that was normal, can clear nothing and so counts at any time."""
+        if reading.value is None:
+            return True
+        last = self._contacts.get(reading.sensor.id)
+        return reading.state == "pre_alarm" and (last is None or last.value == 0)
 
     def _repeat(self, sensor: Sensor, now_ms: int) -> None:
         """A contact reports only changes, so while its gateway is alive it stands as it last said."""

@@ -32,8 +32,11 @@ from safecore.model.observation import ActionKind
 
 _ACTIONS: Final[dict[str, ActionKind]] = {key(kind): kind for kind in get_args(ActionKind)}
 _TIME_KEYS: Final = frozenset(("time_s", "timestamp"))
-_VALUE_KEYS: Final = ("value", "state", "status", "val")
+_VALUE_KEYS: Final = ("value", "state", "status", "val", "payload")
+_NAME_KEYS: Final = ("id", "name", "point", "zone", "device", "address", "topic", "sensor_id", "entity_id")
+_RELAYED_INPUT: Final = "safecore/in/"
 _NO_OBJECT: Final[Doubt] = ("malformed", "a message must be a JSON object, or a list of them")
+_NO_READING: Final[Doubt] = ("malformed", "send each reading as an object with a 'sensor' and a 'value'")
 _NO_VALUE: Final[Doubt] = ("malformed", "a reading needs a 'value'; for a failed sensor, send null")
 
 
@@ -60,18 +63,34 @@ class Interpreter:
         broken: Doubt | None = None
         for fields in items_of(message.body):
             if not isinstance(fields, dict):
-                yield message, [Said(None, None, _NO_OBJECT)]
+                yield message, self._buried(fields) or [Said(None, None, _NO_OBJECT)]
             elif isinstance(fields, Damaged):
                 said = self._damaged(fields)
                 if said or fields.doubt is not broken:
                     yield message, said or [Said(None, None, fields.doubt)]
                 broken = fields.doubt
-            elif (
-                "payload" in fields and "value" not in fields and isinstance(fields.get("topic") or None, str)
-            ):
-                yield from self.read(_relayed(fields))
+            elif self._is_relayed(fields):
+                yield from self.read(self._relayed(fields, message))
             else:
                 yield message, self._object(fields, message)
+
+    def _is_relayed(self, fields: Fields) -> bool:
+        """Whether it is a broker's message, in the form that `mosquitto_sub -F %j` prints."""
+        topic = fields.get("topic")
+        if not (topic and isinstance(topic, str) and "payload" in fields) or "value" in fields:
+            return False
+        return topic in self.topics.names or not (self._roster.known(topic) or any(_label(fields)[0][:2]))
+
+    def _relayed(self, fields: Fields, carrier: Message) -> Message:
+        payload, topic = fields["payload"], fields["topic"].encode(errors="replace").decode()
+        try:
+            body = payload.encode(errors="replace") if isinstance(payload, str) else orjson.dumps(payload)
+        except orjson.JSONEncodeError:
+            body = b"{"  # It counts as broken.
+        retained = carrier.retained or fields.get("retain") in (True, "1")
+        if topic not in self.topics.names and f"{topic}/".startswith(_RELAYED_INPUT):
+            return Message(body, retained, no_actions="a relayed action is never taken")
+        return Message(body, retained, topic=topic)
 
     def _object(self, fields: Fields, message: Message) -> list[Said]:
         if "value" not in fields:
@@ -85,7 +104,10 @@ class Interpreter:
         if not (is_action or is_position):
             if fields and fields.keys() <= _TIME_KEYS:
                 return [Said(None, sent_ms, doubt)]
-            return self._attempt(self._readings, fields, sent_ms, doubt)
+            try:
+                return self._readings(fields, sent_ms, doubt)
+            except InputError as error:
+                return self._buried(fields) or [Said(None, sent_ms, as_doubt(error))]
         # Gateways have their own uses for these two keys, so a reading may come with either.
         said: list[Said] = []
         if "value" in fields:
@@ -127,15 +149,14 @@ class Interpreter:
             if sure and not unreadable and "value" in fields:
                 readings, trouble = read_value(sensor, fields["value"], units[0], table)
             else:
-                values = [fields[name] for name in _VALUE_KEYS if name in fields][:1]
-                readings = guess_value(sensor, values, units, table)
+                readings = guess_value(sensor, _values(list(fields.items())), units, table)
                 trouble = failed(unreadable or wrong or _NO_VALUE)
             said += [Said(reading, sent_ms, trouble or wrong or doubt) for reading in readings]
         return said
 
     def _damaged(self, fields: Damaged) -> list[Said]:
         """Only readings are taken from it: those of the first and the last sensor that it names."""
-        values = [value for name, value in fields.pairs if name == "value"]
+        values = _values(fields.pairs)
         said: list[Said] = []
         for label in dict.fromkeys((_label(fields)[0], _label(dict(reversed(fields.pairs)))[0])):
             with suppress(InputError):
@@ -145,6 +166,31 @@ class Interpreter:
                     readings = guess_value(sensor, values, units, table)
                     said += [Said(reading, None, failed(fields.doubt)) for reading in readings]
         return said if values or "action" not in fields else []
+
+    def _buried(self, message: object) -> list[Said]:
+        """The readings that can be made out within sound JSON of some other shape."""
+        said: list[Said] = []
+        pending = [message]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, list):
+                pending += part
+            elif isinstance(part, dict):
+                fields = {name.lower(): value for name, value in part.items()}
+                said += self._in_object(fields)
+                for name, value in part.items():
+                    if name not in _NAME_KEYS and self._roster.known(name):
+                        inner = value if isinstance(value, dict) else {"value": value}
+                        said += self._in_object({**inner, "sensor": name})
+                    else:
+                        pending.append(value)
+        return said
+
+    def _in_object(self, fields: Fields) -> list[Said]:
+        if not any(_label(fields)[0][:2]):
+            names = (name for name in map(fields.get, _NAME_KEYS) if isinstance(name, str))
+            fields = {**fields, "sensor": next(filter(self._roster.known, names), None)}
+        return self._damaged(Damaged(list(fields.items()), _NO_READING))
 
     def _position(self, fields: Fields, sent_ms: int | None, doubt: Doubt | None) -> list[Said]:
         name, space = text_of(fields, "occupant"), text_of(fields, "space") or text_of(fields, "position")
@@ -182,15 +228,11 @@ class Interpreter:
         return [Said(Action(0, kind, target, operator, reason), sent_ms, doubt)]
 
 
-def _relayed(fields: Fields) -> Message:
-    """A device's message in the form that `mosquitto_sub -F %j` prints."""
-    payload = fields["payload"]
-    try:
-        body = payload.encode(errors="replace") if isinstance(payload, str) else orjson.dumps(payload)
-    except orjson.JSONEncodeError:
-        body = b"{"  # It counts as broken.
-    topic = fields["topic"].encode(errors="replace").decode()
-    return Message(body, retained=fields.get("retain") in (True, "1"), topic=topic)
+def _values(pairs: list[tuple[str, object]]) -> list[object]:
+    """What is given under the first key that may hold a reading's value."""
+    names = {name for name, _ in pairs}
+    first = next((name for name in _VALUE_KEYS if name in names), None)
+    return [value for name, value in pairs if name == first]
 
 
 def _label(fields: Fields) -> tuple[Label, Doubt | None]:

@@ -117,16 +117,24 @@ class Topics:
                 if value is not ABSENT:
                     yield from _readings(entry, value, payload, message)
             yield from _heartbeats(silent, message)
+            # The topic's own sensors are left out, since an `off` is then their value.
+            others = [entry for entry in depending if entry.topic != message.topic]
+            yield from _availability(others, payload, message)
         elif not depending:  # Its decoder may have failed on the very alarm.
             for entry in silent:
                 cause = (
                     f"the message has no {quoted(entry.value_path or 'value')}; the sensor counts as failed"
                 )
                 yield Said(Reading(0, entry.sensor, None), None, ("malformed", cause))
-        elif _is_offline(payload):
-            yield from (Said(Reading(0, entry.sensor, None, "offline")) for entry in depending)
         else:
-            yield from _heartbeats(depending, message)
+            yield from _availability(depending, payload, message)
+
+
+def _availability(entries: list[MapEntry], payload: Any, message: Message) -> Iterator[Said]:
+    if entries and _is_offline(payload):
+        yield from (Said(Reading(0, entry.sensor, None, "offline")) for entry in entries)
+    else:
+        yield from _heartbeats(entries, message)
 
 
 def _heartbeats(entries: list[MapEntry], message: Message) -> Iterator[Said]:

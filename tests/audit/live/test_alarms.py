@@ -48,6 +48,16 @@ ALARMS = [
     b"{'sensor': 'Z', 'value': True}",
     b'{"sensor": "T", "note": "B\xfcro", "value": 600}',
     b'[{"sensor": "Z", "value": 0}, {"sensor": "T", "value": 600, "uni',
+    b'{"sensor": "Z", "state": "alarm",',
+    {"gateway": "G1", "readings": [heat(600)]},
+    {"data": {"space": "hall", "quantity": "temperature", "value": 600}},
+    [[heat(600)]],
+    {"Z": "alarm", "uptime": 5},
+    {"points": {"B": {"state": 2}}},
+    {"id": "T", "value": 600},
+    {"topic": "T", "payload": 600},
+    {"sensor": "T", "topic": "site/heat", "payload": 600},
+    {"topic": "safecore/in/panel", "payload": '{"sensor": "T", "value": 600}'},
     heat(600, photo="x" * limits.MESSAGE_BYTES),
 ]
 FAULTS = [
@@ -55,6 +65,7 @@ FAULTS = [
     heat(20, unit="grad"),
     heat("x" * 500),
     {"sensor": "T"},
+    {"readings": [heat(20)]},
     b'{"sensor": "T", "value": 6',
     {"sensor": "Z", "value": -1},
     {"sensor": "Z", "value": "Feuer"},
@@ -106,6 +117,31 @@ def test_call_point_raises_the_alarm_at_once_and_closes_nothing(stage):
     events = live.send({"sensor": "C", "value": "operated"})
     assert [event["sensor"] for event in of_kind(events, "detection")] == ["C"]
     assert [(e["exit"], e["standby"]) for e in of_kind(events, "route")] == [("front", False)]
+
+
+@pytest.mark.parametrize("transport", [{}, {"retained": True}], ids=["in the same second", "retained"])
+def test_doubtful_pre_alarm_is_a_threat_and_never_ends_an_alarm(stage, transport):
+    live = stage(sensor_map=MAP)
+    live.cycle({"sensor": "Z", "value": "normal", "time_s": 5})
+    events = live.cycle({"sensor": "Z", "value": "pre-alarm", "time_s": 5}, **transport)
+    assert ("hall", "pre_alarm") in {(e["space"], e["rule"]) for e in of_kind(events, "threat")}
+    live.cycle({"sensor": "Z", "value": "alarm", "time_s": 15})
+    live.cycle({"sensor": "Z", "value": "pre-alarm", "time_s": 15}, **transport)
+    assert "still in alarm" in of_kind(live.send(action("reset")), "action")[0]["refusal"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"topic": "safecore-drill/in", "payload": heat(600)},
+        {"topic": "safecore/in", "payload": action("close", "hall")},
+        {"readings": [action("close", "hall")]},
+    ],
+    ids=short,
+)
+def test_wrapping_lets_in_neither_a_drill_nor_an_action(stage, message):
+    live = stage(sensor_map=MAP)
+    assert (len(of_kind(live.cycle(message), "note")), live.hazards) == (1, set())
 
 
 def test_disabled_point_is_not_shown_as_working(stage):

@@ -101,6 +101,23 @@ def test_line_from_mosquitto_sub_is_the_device_s_message(live):
     assert live.hazards == {"hall", "office"}
 
 
+def test_relayed_message_that_the_broker_retained_is_late(live):
+    live.cycle(b"on", topic=CO)
+    live.cycle({"topic": CO, "payload": "off"}, retained=True)
+    assert query(live.db, "SELECT late FROM readings") == [(0,), (1,)]
+
+
+def test_topic_with_one_sensor_s_value_can_say_that_another_is_offline(stage, tmp_path):
+    (tmp_path / "map.csv").write_text(
+        "sensor,space,quantity,topic,value_path,availability\n"
+        "general,hall,fire_alarm,panel,fire,\nzone,store,fire_alarm,panel/zone,,panel\n"
+    )
+    live = stage(sensor_map=read_map(tmp_path / "map.csv", FIVE_ROOMS))
+    live.cycle(b"normal", topic="panel/zone")
+    live.cycle({"online": False, "fire": False}, topic="panel")
+    assert health(live, "zone") == "faulty"
+
+
 def test_no_payload_stops_the_service_or_is_dropped(live):
     keys = st.sampled_from(["smoke", "temperature", "last_seen", "state", "zones", "value", "a.b", "\ud800"])
     plain = st.none() | st.booleans() | st.floats() | st.integers() | st.text(st.characters(), max_size=4)
