@@ -20,6 +20,9 @@ class Health:
     def deaf(self) -> bool:
         return bool(self._deaf)
 
+    def says(self, part: str, fault: str | None, deaf: bool) -> bool:
+        return (self.faults.get(part), part in self._deaf) == (fault, deaf and bool(fault))
+
     def update(self, part: str, fault: str | None, deaf_ms: int | None, now_ms: int) -> Note | None:
         """Set or end a part's fault, and give the note of an outage that this ends."""
         was_deaf = self.deaf

@@ -219,10 +219,10 @@ class Service:
         """Say what is wrong with a transport, or None. With `deaf_for_s`, it has not heard for that long."""
         with self._cycling:
             health, now_ms = self._publisher.health, self._clock.now_ms()
-            if self._closed or health.faults.get(part) == fault:
+            if self._closed or health.says(part, fault, deaf=deaf_for_s is not None):
                 return
             deaf_ms = None if deaf_for_s is None else now_ms - round(deaf_for_s * 1000)
-            if fault:
+            if fault and fault != health.faults.get(part):
                 self._ledger.report(fault)
             if ended := health.update(part, fault, deaf_ms, now_ms):
                 self._ledger.report(ended)

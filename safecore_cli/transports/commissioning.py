@@ -32,7 +32,8 @@ def listen(settings: Settings, broker: Broker | None, as_json: bool) -> None:
     def show(event: Event) -> None:
         print(json.dumps(event) if as_json else plain(_in_words(event)), flush=True)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A shell's background job begins with SIGINT ignored.
+        signal.signal(number, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
             for message in _from_broker(broker, survey.topics) if broker else _from_input():

@@ -45,7 +45,9 @@ class Hearing:
         self.probe = encode({"probe": secrets.token_hex(8)})
         self.echoed = threading.Event()
         self.began_s = time.monotonic()
-        self.last_s: float | None = None
+        self.last_s: float | None = None  # When anything last came.
+        self.input_s: float | None = None  # The same under `in`, where the probe is too.
+        self.sensed_s: float | None = None  # The same there or on a topic of the map.
         self._caught_up = False
 
     def in_backlog(self) -> bool:
@@ -56,11 +58,12 @@ class Hearing:
             self._caught_up = self.echoed.is_set() or paused or now_s - self.began_s >= _LONGEST_BACKLOG_S
         return not self._caught_up
 
-    def deaf_for_s(self) -> float | None:
-        quiet_s = time.monotonic() - (self.last_s or self.began_s)
+    def missed_for_s(self, heard_s: float | None) -> float | None:
+        """How long some topics have been quiet, if that is too long. Without the probe, once is enough."""
+        quiet_s = time.monotonic() - (heard_s or self.began_s)
         if self.echoed.is_set():
             return quiet_s if quiet_s > _PROBE_EVERY_S + _DEAF_AFTER_S else None
-        return quiet_s if self.last_s is None and quiet_s > _DEAF_AFTER_S else None
+        return quiet_s if heard_s is None and quiet_s > _DEAF_AFTER_S else None
 
 
 class Session:
@@ -75,7 +78,7 @@ class Session:
         self._id = f"safecore{hashlib.sha256(owner.encode()).hexdigest()[:15]}"
         self.has_connected = False
         self._connection: Connection | None = None
-        self._closing = threading.Event()
+        self._closing, self._assessing = threading.Event(), threading.Lock()
         self._started_s = time.monotonic()
         self._heard_a_device = False
         self._unsettled = 0  # Connections in a row that were lost soon after they were made.
@@ -142,27 +145,30 @@ class Session:
             self._assess(connection, hearing)
 
     def _assess(self, connection: Connection, hearing: Hearing) -> None:
-        name, deaf_s = self._broker.name, hearing.deaf_for_s()
+        with self._assessing:
+            self._service.set_fault("broker", *self._broker_fault(hearing))
+            self._service.set_fault("topics", self._topics_fault(connection))
+
+    def _broker_fault(self, hearing: Hearing) -> tuple[str | None, float | None]:
+        """Any fault and, if it leaves the service deaf, for how long it has done."""
         if fault := self._evicted():
-            self._service.set_fault("broker", fault, deaf_for_s=0)
-        elif deaf_s is not None:
-            fault = (
-                f"nothing comes from the broker {name}, not even the service's own probe; its access list "
-                f"must let this user read {self._in}/# and write {self._probe}"
-            )
-            self._service.set_fault("broker", fault, deaf_s)
-        else:
-            self._service.set_fault("broker", None)
+            return fault, 0
+        if hearing.missed_for_s(hearing.input_s) is None:
+            return None, None
+        fault = (
+            f"nothing comes from the broker {self._broker.name} under {self._in}, not even the service's own "
+            f"probe; its access list must let this user read {self._in}/# and write {self._probe}"
+        )
+        return fault, hearing.missed_for_s(hearing.sensed_s)
+
+    def _topics_fault(self, connection: Connection) -> str | None:
         denied = [topic for topic in connection.denied if self._actions or not topic.endswith("/actions")]
-        fault = None
         if denied:
             more = f" and {len(denied) - 1:,} more" * (len(denied) > 1)
-            fault = f"the broker {name} does not let this user read {denied[0]}{more}"
-        elif (
-            self._topics and not self._heard_a_device and time.monotonic() - self._started_s > _DEVICES_WAIT_S
-        ):
-            fault = "nothing has come on any topic of the map; check them, and the broker's access list"
-        self._service.set_fault("topics", fault)
+            return f"the broker {self._broker.name} does not let this user read {denied[0]}{more}"
+        if self._topics and not self._heard_a_device and time.monotonic() - self._started_s > _DEVICES_WAIT_S:
+            return "nothing has come on any topic of the map; check them, and the broker's access list"
+        return None
 
     def _evicted(self) -> str | None:
         if self._unsettled < _EVICTIONS:
@@ -176,6 +182,8 @@ class Session:
         topic, body, actions = message.topic, bytes(message.payload), f"{self._broker.prefix}/actions"
         queued = connection.has_backlog and hearing.in_backlog()
         taken = True
+        if is_input(self._broker, topic) or topic in self._topics:
+            self._sensed(topic, connection, hearing)
         if topic == self._probe:
             if body == hearing.probe:
                 hearing.echoed.set()
@@ -188,13 +196,20 @@ class Session:
             # What comes as the service stops is left with the broker, for the next start.
             taken = self._service.receive([Message(body, message.retain, refusal, queued=queued)])
         else:
-            if topic in self._topics:
-                self._heard_a_device = True
-            else:
+            if topic not in self._topics:
                 connection.client.unsubscribe(topic)  # The session still has it from an earlier map.
             taken = self._service.receive([Message(body, message.retain, topic=topic)])
         hearing.last_s = time.monotonic()
         return taken
+
+    def _sensed(self, topic: str, connection: Connection, hearing: Hearing) -> None:
+        was_deaf = hearing.missed_for_s(hearing.sensed_s) is not None
+        hearing.sensed_s = time.monotonic()
+        if is_input(self._broker, topic):
+            hearing.input_s = hearing.sensed_s
+        self._heard_a_device |= topic in self._topics
+        if was_deaf:  # Signs ignore a deaf service, so it must be running before it publishes an alarm.
+            self._assess(connection, hearing)
 
     def close(self) -> None:
         self._closing.set()

@@ -59,11 +59,29 @@ def test_action_sent_while_the_service_was_down_isolates_nothing(broker, start, 
 
 
 def test_service_that_may_not_read_says_that_it_is_deaf(broker, start, tmp_path):
-    gateway = restrict(broker, tmp_path, "topic write safecore/#")
+    gateway = restrict(broker, tmp_path, "topic write safecore/#\ntopic read safecore/actions")
+    gateway.send(action("start"), "safecore/actions", retain=True)  # To hear this is not to hear a fire.
     live = start("--mqtt", broker.url)
     assert "access list" in gateway.until("status", state="deaf")["faults"][0]
     assert "read safecore/in/#" in stop(live)[1]
     assert query(live.db, "SELECT until_s - time_s > 4 FROM notes WHERE kind = 'outage'") == [(1,)]
+
+
+def test_service_that_may_not_probe_runs_from_the_first_message_on(broker, start, tmp_path):
+    gateway = restrict(broker, tmp_path, OUTPUTS.replace("readwrite", "write") + "topic read safecore/in/#")
+    start("--mqtt", broker.url)
+    gateway.until("status", state="deaf")
+    gateway.send(smoke("hall", 0.3))
+    gateway.until("hazard")
+    status = of_kind(gateway.events, "status")[-1]
+    assert (status["state"], status["faults"]) == ("running", [])
+
+
+def test_service_that_hears_only_devices_runs_and_says_what_it_misses(broker, start, tmp_path):
+    gateway = restrict(broker, tmp_path, "topic write safecore/#\ntopic read panel")
+    (tmp_path / "map.csv").write_text("sensor,space,quantity,topic\nZ,hall,fire_alarm,panel\n")
+    gateway.send(b"normal", "panel", retain=True)
+    assert until_fault(start("--mqtt", broker.url, "--map", "map.csv"), "safecore/in/#")["state"] == "running"
 
 
 def test_second_service_on_a_prefix_is_refused_and_the_first_is_undisturbed(broker, start, tmp_path):
