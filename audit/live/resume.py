@@ -13,15 +13,14 @@ from audit.live.memory import Memory, complete, heading_of, recall
 from audit.live.relocation import likeness
 from audit.live.settings import Settings
 from audit.live.spool import Spool, SpoolInUseError, last_opening
-from audit.read.record import Record, runs_in
+from audit.read.record import Record
 from audit.read.rows import HazardRow
+from audit.read.runs import FOLLOWS, runs_in
 from audit.read.source import Source
 from audit.write.store import Store
 from buildings.names import quoted
 
-# Among a run's sources: the run that it took over from, and how far that had got.
-FOLLOWS: Final = "follows"
-FOLLOWS_CYCLE: Final = "follows_cycle"
+FOLLOWS_CYCLE: Final = "follows_cycle"  # Among a run's sources: how far the run that it follows had got.
 _WAIT_S: Final = 2.0
 _SAME_BUILDING: Final = 0.5  # The least likeness.
 

@@ -7,9 +7,10 @@ from audit.format.opening import About
 from audit.live.handover import Handover
 from audit.live.leftovers import Leftovers
 from audit.live.memory import hazards_of
-from audit.live.resume import FOLLOWS, FOLLOWS_CYCLE, Past, find_past
+from audit.live.resume import FOLLOWS_CYCLE, Past, find_past
 from audit.live.settings import Settings
 from audit.live.spool import Spool
+from audit.read.runs import FOLLOWS
 from audit.write.journal import Journal
 from safecore import InputError, compile_site
 

@@ -37,7 +37,6 @@ from audit.read.rows import (
     ThresholdRow,
 )
 from audit.read.runs import choose_run
-from audit.read.runs import runs_in as runs_in
 from audit.read.source import Source
 from audit.read.times import RunClock, site_zone, zone_named
 from buildings.names import suggest
