@@ -127,7 +127,7 @@ class Intake:
         return doubt
 
     def _only_worsens(self, reading: Reading) -> bool:
-        """A fault, or the pre-alarm of a point that was normal, can clear nothing and so counts at any time."""
+        """A fault, or the pre-alarm of a point that was normal, clears nothing and so counts at any time."""
         if reading.value is None:
             return True
         last = self._contacts.get(reading.sensor.id)
