@@ -129,15 +129,14 @@ class Table:
             width -= 1
         rows, first = self._rows(), self.header[0]
         for leading in rows:
-            kept = [
-                row
-                for row in chain([leading], islice(rows, _BATCH_CELLS // width + _LEAST_BATCH_ROWS))
-                if (
-                    len(cells := row[1]) == width and cells[0] != first and cells[0][:1] not in _FILLER_STARTS
-                )
-                or self._fit(row, width, reach, held)
-            ]
-            self.lines, grid = list(map(itemgetter(0), kept)), list(map(itemgetter(1), kept))
+            batch = chain([leading], islice(rows, _BATCH_CELLS // width + _LEAST_BATCH_ROWS))
+            kept = [row for row in batch if len(row[1]) == width or self._fit(row, width, reach, held)]
+            grid = list(map(itemgetter(1), kept))
+            starts = set(map(itemgetter(0), grid))
+            if odd := {cell for cell in starts if cell == first or cell[:1] in _FILLER_STARTS}:
+                kept = [row for row in kept if row[1][0] not in odd or not self._is_filler(row[1])]
+                grid = list(map(itemgetter(1), kept))
+            self.lines = list(map(itemgetter(0), kept))
             self._columns = {index: list(map(str.strip, map(itemgetter(index), grid))) for index in wanted}
             if kept:
                 yield
