@@ -8,7 +8,6 @@ import json
 import resource
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +68,6 @@ def compare(every):
     for building, space, growth, doors_open in cases(every):
         design = DesignFire(building, (Ignition(space, growth, peak_kw=2_500),), BURN_S, doors_open)
         near = enclose(design).near_fire(COMPARTMENTS)
-        near = replace(near, rim=())  # Neither model looks beyond the rim.
         theirs, theirs_s = timed(run_in, design, near)
         ours, ours_s = timed(burn_in, near, design.fuel, BURN_S)
         slow, quick = (untenable_s(Fire(model=air), building) for air in (theirs, ours))

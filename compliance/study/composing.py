@@ -13,7 +13,6 @@ from compliance.document import (
     Cell,
     Document,
     Facts,
-    Figure,
     Heading,
     Paragraph,
     Section,
@@ -21,6 +20,7 @@ from compliance.document import (
 )
 from compliance.study.assumptions import describe_model, list_assumptions
 from compliance.study.conducting import Case, DesignStudy
+from compliance.study.figures import figure_of
 from compliance.study.margins import THIN_S, describe_fire, describe_margins, margin_mark, ranked, seconds
 from sim import Result
 from sim.risk import charts, wording
@@ -35,6 +35,8 @@ _HARM: Final = (
 _LIMITS: Final = (
     "Each space is one or two uniform layers. That is poor in long corridors, atria and tall shafts, where "
     "smoke takes time to travel or stratifies; use a field model there.",
+    "The built-in fire is set to err early. Against CFAST, in buildings that it was not fitted to, its times "
+    "to untenable air are about 15% sooner at the median, and its hot layer is hotter. Confirm with CFAST.",
     "Fire does not spread beyond where it starts. Windows do not break. There is no wind, stack effect from "
     "the weather, smoke control, fire fighting or rescue.",
     "Doors stand as they are stated for the whole fire, also while people pass through them.",
@@ -169,9 +171,10 @@ def _risk(outcomes: list[Outcome]) -> Iterator[Block]:
         "Each fire draws its place, growth, doors, occupancy, pre-movement and failed sensors as the "
         "assumptions say. The intervals show the error of sampling alone, not that of the models."
     )
-    yield Figure(
-        charts.as_svg(charts.f_n(outcomes), charts.f_n(outcomes, incapacitated=True)),
+    yield figure_of(
         "F-N curves, for a fire that has started. Incapacitated means a dose of 1.",
+        charts.f_n(outcomes),
+        charts.f_n(outcomes, incapacitated=True),
     )
     columns, rows = wording.times_table(outcomes)
     yield Table(columns, rows, (2.6, *[1.2] * (len(columns) - 1)), numeric=range(1, len(columns)))
@@ -180,9 +183,10 @@ def _risk(outcomes: list[Outcome]) -> Iterator[Block]:
         "of any space in use, and has 'no limit' where none became untenable.",
         small=True,
     )
-    yield Figure(
-        charts.as_svg(charts.cumulative(outcomes, "rset_s"), charts.cumulative(outcomes, "margin_s")),
+    yield figure_of(
         "A curve stops short of 100% by the fires in which RSET is never, or the margin has no limit.",
+        charts.cumulative(outcomes, "rset_s"),
+        charts.cumulative(outcomes, "margin_s"),
     )
     if notes := wording.notes_of(outcomes):
         yield Bullets(notes)
@@ -210,9 +214,9 @@ def _sensors(proposal: Proposal | None, asked: int) -> Iterator[Block]:
     )
     if proposal.places:
         yield _harm(wording.proposal_table(proposal))
-        yield Figure(
-            charts.as_svg(*charts.harm_against_detectors(proposal)),
+        yield figure_of(
             "The bars are 95% intervals: of the chance, and of the change from no added detector.",
+            *charts.harm_against_detectors(proposal),
         )
 
 

@@ -13,6 +13,7 @@ from buildings.drawing.looks import RED
 from compliance.document import Block, Bullets, Figure, Heading, Mark, Paragraph, Table
 from compliance.naming import floor_name
 from compliance.study.conducting import Case
+from compliance.study.figures import figure_of
 from sim import DesignFire
 from sim.fire.air import HEAT, Air
 from sim.fire.design_fire import GROWTH_KW_PER_S2, SUPPRESSION_S
@@ -83,10 +84,10 @@ def describe_fire(case: Case) -> Iterator[Block]:
     if given or not air:
         yield Bullets(given or ["The scenario states no fire. As stated, it is a drill."])
     if air:
-        yield Figure(
-            charts.as_svg(*_fire_panels(case, air)),
+        yield figure_of(
             "The hot layer in the spaces that become untenable first. The grey line is head height."
             + (" Less heat is released than is shown once oxygen runs short." if case.file.fire else ""),
+            *_fire_panels(case, air),
         )
 
 

@@ -105,7 +105,11 @@ def sensors(
     if proposal:
         files += _write(output, "sensors-added", curve)
         files.append(
-            charts.write_png(output / "sensors-added-harm.png", *charts.harm_against_detectors(proposal))
+            charts.write_png(
+                output / "sensors-added-harm.png",
+                "What more detectors buy",
+                *charts.harm_against_detectors(proposal),
+            )
         )
         if placed := curve[-1].scenario.fire.sensors:
             files.append(write_map(output / "sensors-added-map.csv", placed))
@@ -215,9 +219,12 @@ def _write(folder: Path, name: str, outcomes: "list[Outcome]") -> list[Path]:
 
     return [
         *write_outcomes(folder, name, outcomes),
-        charts.write_png(folder / f"{name}-f-n.png", charts.f_n(outcomes), charts.f_n(outcomes, True)),
+        charts.write_png(
+            folder / f"{name}-f-n.png", "F-N curves", charts.f_n(outcomes), charts.f_n(outcomes, True)
+        ),
         charts.write_png(
             folder / f"{name}-times.png",
+            "RSET and margin",
             *(charts.cumulative(outcomes, key) for key in ("rset_s", "margin_s")),
         ),
     ]

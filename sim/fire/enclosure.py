@@ -1,6 +1,6 @@
 """A building as a zone model sees it: compartments, and the vents between them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 from itertools import accumulate
@@ -61,8 +61,11 @@ class Enclosure:
     rim: tuple[int, ...] = ()  # The compartments that open onto ones that were left out.
 
     def near_fire(self, most: int) -> "Enclosure":
-        """The compartments that smoke reaches most readily. What lies beyond them counts as outside."""
-        kept = {old: new for new, old in enumerate(sorted(self._nearest(most)))}
+        return self.part(self.nearest({where for where, _ in self.fires}, most))
+
+    def part(self, numbers: Iterable[int]) -> "Enclosure":
+        """Some compartments, in the order given. What lies beyond them counts as outside."""
+        kept = {old: new for new, old in enumerate(numbers)}
         vents, rim = [], set()
         for vent in self.vents:
             first, second = kept.get(vent.first, OUTSIDE), kept.get(vent.second, OUTSIDE)
@@ -80,14 +83,18 @@ class Enclosure:
             tuple(sorted(rim)),
         )
 
-    def _nearest(self, most: int) -> set[int]:
+    def with_neighbours(self, numbers: set[int]) -> set[int]:
+        touching = (vent for vent in self.vents if vent.first in numbers or vent.second in numbers)
+        return numbers | {end for vent in touching for end in (vent.first, vent.second)} - {OUTSIDE}
+
+    def nearest(self, origins: Collection[int], most: int) -> list[int]:
+        """The compartments that smoke reaches most readily from some, which are among them."""
         beside: list[list[tuple[float, int]]] = [[] for _ in self.compartments]
         for vent in self.vents:
             if vent.second != OUTSIDE:
                 resistance = 1 / vent.area_m2
                 beside[vent.first].append((resistance, vent.second))
                 beside[vent.second].append((resistance * (_DOWNWARD if vent.in_ceiling else 1), vent.first))
-        origins = {where for where, _ in self.fires}
         heap, found = [(0.0, where) for where in sorted(origins)], set[int]()
         while heap and len(found) < max(most, len(origins)):
             far, here = heappop(heap)
@@ -95,7 +102,7 @@ class Enclosure:
                 found.add(here)
                 for resistance, there in beside[here]:
                     heappush(heap, (far + resistance, there))
-        return found
+        return sorted(found)
 
 
 def _as_leak(vent: Vent, inside: int, from_above: bool) -> Vent:

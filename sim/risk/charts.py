@@ -1,34 +1,21 @@
 """The charts of a design study, for its folder and for its report."""
 
-import io
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
 from textwrap import shorten
 from typing import Any, Final
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from buildings.files import write_atomically
 from sim.risk.study import Outcome, Proposal
+from sim.studies.plots import saved_figure
 
 Panel = Callable[[Axes], None]
 
-_STYLE: Final[Any] = {
-    "text.parse_math": False,  # Names are text, never formulas.
-    "font.size": 8,
-    "axes.titlesize": 8.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.color": "#e3e6ea",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "safecore",
-}
 _COLOURS: Final = ("#14509e", "#b01818", "#17663a", "#855200", "#6f42c1", "#3d4653")
 _DASHES: Final = ("-", "--", "-.", ":")
 
@@ -43,27 +30,23 @@ def label(name: str) -> str:
     return " " + shorten(name, 60, placeholder="…")
 
 
-def _drawn(panels: Sequence[Panel], kind: str) -> bytes:
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(7.1, 2.9), layout="constrained")
-        for number, panel in enumerate(panels, 1):
-            panel(figure.add_subplot(1, len(panels), number))
-        lines, names = figure.axes[0].get_legend_handles_labels()
-        if names:
-            figure.set_figheight(2.9 + 0.17 * ((len(names) + 1) // 2))
-            figure.legend(lines, names, loc="outside lower center", ncols=2, frameon=False)
-        file = io.BytesIO()
-        figure.savefig(file, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
-    return file.getvalue()
+def arrange(figure: Figure, panels: Sequence[Panel]) -> None:
+    """Draw panels side by side, with the first one's key under them."""
+    figure.set_layout_engine("constrained")
+    for number, panel in enumerate(panels, 1):
+        axes = figure.add_subplot(1, len(panels), number)
+        axes.grid(color="#e3e6ea")
+        axes.spines[["top", "right"]].set_visible(False)
+        panel(axes)
+    lines, names = figure.axes[0].get_legend_handles_labels()
+    if names:
+        figure.set_figheight(figure.get_figheight() + 0.17 * ((len(names) + 1) // 2))
+        figure.legend(lines, names, loc="outside lower center", ncols=2, frameon=False)
 
 
-def as_svg(*panels: Panel) -> str:
-    text = _drawn(panels, "svg").decode()
-    return text[text.index("<svg") : text.index("<metadata>")] + text.partition("</metadata>")[2]
-
-
-def write_png(path: Path, *panels: Panel) -> Path:
-    write_atomically(path, _drawn(panels, "png"))
+def write_png(path: Path, title: str, *panels: Panel) -> Path:
+    with saved_figure(path, title, 2.5, 1.3) as figure:
+        arrange(figure, panels)
     return path
 
 

@@ -31,7 +31,7 @@ _COLUMNS: Final = 4
 
 
 @contextmanager
-def _figure(path: Path, title: str, columns: int, rows: int) -> Iterator[Figure]:
+def saved_figure(path: Path, title: str, columns: float, rows: float) -> Iterator[Figure]:
     # Names are text, never formulas.
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "axes.formatter.useoffset": False}):
         figure = Figure(figsize=(max(3.3 * columns + 1, 6.5), 2.1 * rows + 1.2), layout="constrained")
@@ -47,7 +47,9 @@ def plot_metric(
     groups = list(grouped(runs).items())[:MOST_PANELS]
     columns = min(_COLUMNS, len(groups))
     rows = ceil(len(groups) / columns)
-    with _figure(path, f"{title}: {LABELS[metric].lower().replace('gini', 'Gini')}", columns, rows) as figure:
+    with saved_figure(
+        path, f"{title}: {LABELS[metric].lower().replace('gini', 'Gini')}", columns, rows
+    ) as figure:
         for number, (scenario, variants) in enumerate(groups):
             axes = figure.add_subplot(rows, columns, number + 1)
             axes.set_title(shorten(scenario, 36), fontsize=9)
@@ -97,7 +99,7 @@ def _weights(axes: Axes, samples: dict[str, list[float]]) -> None:
 
 
 def plot_loss(path: Path, losses: Sequence[float]) -> None:
-    with _figure(path, "Calibration", 1, 1) as figure:
+    with saved_figure(path, "Calibration", 1, 1) as figure:
         axes = figure.add_subplot(
             xscale="log", xlabel="Step of gradient descent", ylabel="Mean squared error"
         )

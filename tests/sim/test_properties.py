@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from safecore import DEFAULT_POLICY, PAPER_POLICY, exclude_hazards, plan_routes
-from sim import PreMovement, Sensing, simulate
-from sim.bound import lower_bound
+from sim import Guidance, PreMovement, Sensing, simulate
+from sim.bound import least_harm, lower_bound
 from sim.recording import simulate_digested
 from tests.sim.staging import NEAREST, scenarios, visited
 
@@ -22,6 +22,9 @@ def troubled(draw):
     return replace(
         draw(scenarios(latest_hazard_s=25)),
         policy=draw(st.sampled_from([DEFAULT_POLICY, PAPER_POLICY, NEAREST])),
+        guidance=draw(
+            st.sampled_from([Guidance(), Guidance(), Guidance("none"), Guidance("signs", followed=0.7)])
+        ),
         advice=draw(st.sampled_from(["all", "all", "first"])),
         sensing=draw(st.sampled_from([Sensing(), Sensing(delay_s=12), Sensing(failure_share=1)])),
         pre_movement=draw(st.sampled_from([PreMovement(), PreMovement(0, 20, "uniform")])),
@@ -65,8 +68,9 @@ def test_nobody_is_lost_jammed_for_good_or_walks_from_safety_into_a_hazard(scena
 
 @settings(max_examples=60)
 @given(troubled())
-def test_no_run_beats_the_lower_bound(scenario):
+def test_no_run_beats_either_bound(scenario):
     result = simulate(replace(scenario, movement="flow"))
+    assert least_harm(result) <= result.harmed
     if result.evacuated:
         assert lower_bound(result) <= result.max_time_s + 0.001
     else:

@@ -53,6 +53,12 @@ def test_options_beat_the_file_and_the_file_beats_a_study(scenario_file):
         (CROWD + "map: map.csv", "needs a log"),
         (CROWD + "sensors: gone.csv", "gone.csv"),
         (CROWD + "pre_movement: {low_s: 60, high_s: 30}", "line 3: pre_movement: .*high_s"),
+        (CROWD + "fire: {space: hall}\ndoors: {frnt: open}", "line 4: doors.frnt: .*'front'"),
+        (CROWD + "fire: {space: hall}\ndoors: {a: closed}", "'open', 'leaking', 'shut'"),
+        (CROWD + "fire: {space: hall}\ndetectors: {quantities: headcount}", "headcount is not modelled"),
+        (CROWD + "fire: {space: hall, start_s: 90}\nduration_s: 60", "starts after the run's end"),
+        (CROWD + "doors: {a: open}", "add 'fire'"),
+        (CROWD + "guidance: {signs: hall}", "needs 'by: signs'"),
         (CROWD + "step_s: 2", "step_s"),
         ("occupants: {count: 4, floors: 7}", "line 2: occupants: no space matches"),
         ("occupants: {count: 4, m2_per_person: 2}", "either 'count' or 'm2_per_person'"),
@@ -64,6 +70,24 @@ def test_options_beat_the_file_and_the_file_beats_a_study(scenario_file):
 def test_a_mistake_is_named(scenario_file, text, message):
     with pytest.raises(InputError, match=message):
         load_scenario(scenario_file(text))
+
+
+def test_a_design_fire_takes_the_users_map(scenario_file):
+    path = scenario_file(CROWD + "fire: {space: 1.10}\nmap: map.csv\nduration_s: 200")
+    path.with_name("map.csv").write_text("sensor,space,quantity\nZone 4,hall,smoke_alarm\n")
+    result = simulate(scenario := load_scenario(path))
+    assert ([sensor.id for sensor in scenario.fire.sensors], result.notes) == (["Zone 4"], ())
+    assert result.alarm_s > 30
+
+
+def test_smoke_logged_by_the_clock_counts_and_a_log_from_hours_later_is_refused(scenario_file):
+    path = scenario_file(CROWD + "sensors: log.csv")
+    log = "time,space,quantity,value\n{},hall,smoke,0.9\n"
+    path.with_name("log.csv").write_text(log.format("10:00:00"))
+    assert simulate(load_scenario(path)).harmed == 4
+    path.with_name("log.csv").write_text(log.format(36_000))
+    with pytest.raises(InputError, match="begins at 36,000 s"):
+        load_scenario(path)
 
 
 def test_a_tracking_file_is_not_mistaken_for_a_crowd(scenario_file):
