@@ -45,7 +45,7 @@ def fires(
     scheduler: Scheduler = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Sample many fires: the chance of harm, RSET, margins and the F-N curve."""
+    """Sample many fires for the chance of harm."""
     from sim import load_scenario
     from sim.risk.study import open_bench, with_baselines
 
@@ -80,7 +80,7 @@ def sensors(
     scheduler: Scheduler = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Compare layouts of sensors on the same fires, or propose where more would do the most good."""
+    """Compare layouts of sensors, or propose where to add more."""
     if not layout and not add:
         fail("give --layout MAP to compare layouts, or --add N for a proposal")
     from dataclasses import replace
@@ -137,7 +137,7 @@ def report(
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write the design study, in HTML and PDF, for an engineer to sign."""
+    """Write the study in HTML and PDF, for signing."""
     from audit.overwriting import check_output, write_output
     from compliance.document import to_html, to_pdf
     from compliance.study import compose, conduct, verdict
@@ -162,7 +162,7 @@ def cfast(
     scenario: Source,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.in")] = Path("fire.in"),
 ) -> None:
-    """Write a scenario's design fire as CFAST's input, to read, change or run yourself."""
+    """Write a design fire as CFAST's input."""
     from audit.overwriting import check_output
     from buildings.files import write_atomically
     from sim import load_scenario
@@ -186,7 +186,7 @@ def fds(
     scenario: Source,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER")] = Path("fds"),
 ) -> None:
-    """Write FDS's &DEVC lines for a scenario's building, and the map that reads their output."""
+    """Write FDS's &DEVC lines for a building, and their map."""
     from audit.overwriting import check_output
     from buildings.files import write_atomically
     from sim import DesignFire, load_scenario

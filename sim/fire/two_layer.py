@@ -28,8 +28,6 @@ _THINNEST: Final = 1e-4  # Of a layer, as a share of its compartment.
 _INFRARED: Final = 0.13  # Soot absorbs this share as much heat as it does light.
 _BEAM: Final = 1.8  # The mean path of radiation through a layer, in depths.
 _AHEAD: Final = 150  # At least this many clear compartments are computed besides the smoky ones.
-_WIDESPREAD: Final = 500  # Compartments.
-_STEADY_AFTER_S: Final = 300  # After the last fire has peaked.
 _SETTLING_ROUNDS: Final = 12  # For the pressures of a new enclosure.
 _TRACE: Final = 0.02  # An extinction per metre that neither a detector nor a person notices.
 
@@ -44,15 +42,10 @@ def burn_in(whole: Enclosure, fuel: Fuel, burn_s: float, progress: Progress = qu
     layers = _Layers(whole.part(numbers), fuel)
     every = ceil(burn_s / STEP_S * len(whole.compartments) * 5 / MAX_VALUES)
     rows, history = ceil(burn_s / STEP_S / every) + 1, []
-    time_s, steady_s = 0.0, max(ignition.peak_s for _, ignition in whole.fires) + _STEADY_AFTER_S
     for row in range(rows):
         history.append(layers.state())
         for step in range(row * every, (row + 1) * every):
-            if time_s <= step * STEP_S:
-                # Smoke that has spread this far changes slowly, and each step has become dear.
-                step_s = STEP_S * (3 if len(numbers) > _WIDESPREAD and time_s > steady_s else 1)
-                layers.advance(time_s, step_s)
-                time_s += step_s
+            layers.advance(step * STEP_S)
         if len(numbers) < len(whole.compartments) and layers.smoke_at_rim:
             beside = whole.with_neighbours({numbers[each] for each in layers.smoky().tolist()})
             numbers += sorted(set(whole.nearest(beside, 2 * len(beside) + _AHEAD)) - set(numbers))
@@ -152,61 +145,59 @@ class _Layers:
             wider._vents.flow(wider.layer_m, wider.lightness, np.zeros(wider.size))
         return wider
 
-    def advance(self, time_s: float, step_s: float) -> None:
-        size, time_s = self.size, time_s + step_s / 2
+    def advance(self, time_s: float) -> None:
+        size, time_s = self.size, time_s + STEP_S / 2
         if time_s < self._lit_s:
             return
         hot_k = AMBIENT_K / (1 - self.lightness[size:])
         depth_m = self._height_m - self.layer_m
         absorbing = self.burnt[size:] * (_INFRARED * self.extinction_m2_per_kg)
         opacity = -np.expm1(-_BEAM * depth_m * absorbing)
-        heat_kw = -self._lose_heat(time_s, step_s, hot_k, depth_m, opacity)
+        heat_kw = -self._lose_heat(time_s, hot_k, depth_m, opacity)
         burnt, plume = np.zeros(size), np.zeros(size)
         for where, fire in self.fires:
             oxygen = (self._oxygen(where), self._oxygen(where + size))
             released_kw, drawn = fire.burn(time_s, self.layer_m.item(where), oxygen)
-            fire.warm_sprinkler(time_s, step_s, released_kw, hot_k.item(where) - 273.15)
+            fire.warm_sprinkler(time_s, STEP_S, released_kw, hot_k.item(where) - 273.15)
             heat_kw[where] += released_kw * (1 - RADIATED * (1 - opacity.item(where) / 2))
             burnt[where] += released_kw / self._fuel.kj_per_kg
             plume[where] += drawn / AIR_KG_PER_M3 / (1 - self.lightness.item(where))
         swelling = heat_kw / KJ_PER_M3
-        self._move(self._vents.flow(self.layer_m, self.lightness, swelling), swelling, burnt, plume, step_s)
+        self._move(self._vents.flow(self.layer_m, self.lightness, swelling), swelling, burnt, plume)
 
     def _oxygen(self, layer: int) -> float:
         used = self.burnt.item(layer) * self._fuel.kj_per_kg / KJ_PER_KG_OXYGEN
         return OXYGEN_KG_PER_KG - used / AIR_KG_PER_M3 / (1 - self.lightness.item(layer))
 
-    def _lose_heat(
-        self, time_s: float, step_s: float, hot_k: Floats, depth_m: Floats, opacity: Floats
-    ) -> Floats:
+    def _lose_heat(self, time_s: float, hot_k: Floats, depth_m: Floats, opacity: Floats) -> Floats:
         """The kW that each upper layer gives to its ceiling and walls."""
-        lining_k = AMBIENT_K + self._soaked / (0.7 * LINING * sqrt(time_s - self._lit_s + step_s))
+        lining_k = AMBIENT_K + self._soaked / (0.7 * LINING * sqrt(time_s - self._lit_s + STEP_S))
         excess_k, glow = hot_k - lining_k, STEFAN_BOLTZMANN * opacity
         convecting = 1.4e-3 * np.cbrt(np.abs(excess_k))
         transfer = convecting + glow * (hot_k**2 + lining_k**2) * (hot_k + lining_k)  # kW / (m² K).
         lined_m2 = self._area_m2 + self._round_m * depth_m
         kj_per_k = self._volume[self.size :] * KJ_PER_M3 / hot_k
         # Over a step a thin or very hot layer cools toward its lining, and never past it.
-        flux = np.maximum(excess_k, 0) * transfer / (1 + transfer * lined_m2 * step_s / kj_per_k)
-        self._soaked += flux * step_s
+        flux = np.maximum(excess_k, 0) * transfer / (1 + transfer * lined_m2 * STEP_S / kj_per_k)
+        self._soaked += flux * STEP_S
         lost: Floats = flux * lined_m2
         return lost
 
-    def _move(self, streams: Streams, swelling: Floats, burnt: Floats, plume: Floats, step_s: float) -> None:
+    def _move(self, streams: Streams, swelling: Floats, burnt: Floats, plume: Floats) -> None:
         size, held = self.size, self._volume
-        source, target, volume = streams.source, streams.target, streams.volume * step_s
+        source, target, volume = streams.source, streams.target, streams.volume * STEP_S
         leaving = np.bincount(source, volume, 2 * size).astype(float, copy=False)
-        leaving[:size] += plume * step_s
+        leaving[:size] += plume * STEP_S
         # No layer gives more in a step than it holds.
         share = held / np.maximum(leaving, held)
         volume *= share[source]
-        lifted, kept = plume * step_s * share[:size], held - leaving * share
+        lifted, kept = plume * STEP_S * share[:size], held - leaving * share
         after = kept + np.bincount(target, volume, 2 * size)
         light = kept * self.lightness + np.bincount(target, volume * self.lightness[source], 2 * size)
         smoke = kept * self.burnt + np.bincount(target, volume * self.burnt[source], 2 * size)
-        after[size:] += lifted + swelling * step_s
-        light[size:] += lifted * self.lightness[:size] + swelling * step_s
-        smoke[size:] += lifted * self.burnt[:size] + burnt * step_s
+        after[size:] += lifted + swelling * STEP_S
+        light[size:] += lifted * self.lightness[:size] + swelling * STEP_S
+        smoke[size:] += lifted * self.burnt[:size] + burnt * STEP_S
         upper = np.minimum(np.maximum(after[size:], self._least_m3), self._room_m3 - self._least_m3)
         held[:size], held[size:] = self._room_m3 - upper, upper
         spread = np.maximum(after, held)

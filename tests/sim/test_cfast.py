@@ -45,7 +45,9 @@ def test_cfast_takes_stairs_odd_names_shut_doors_sprinklers_and_cyanide(scenario
         annex.read_text().replace("id: hall", 'id: "l\'hall, é"').replace(": hall", ': "l\'hall, é"')
     )
     building = load_building(annex)
-    design = DesignFire(building, (Ignition("l'hall, é", "fast"),), 150, 1, (("a", 0),), Fuel(hcn_yield=0.01))
+    design = DesignFire(
+        building, (Ignition("l'hall, é", "fast"),), 150, 0.5, (("a", 0),), Fuel(hcn_yield=0.01)
+    )
     air = cfast.run_cfast(replace(design, sprinklers=True))
     smoke = dict(zip(air.places, air.upper[-1, :, SMOKE], strict=True))
     assert smoke["1.1"] > 0.3
@@ -114,7 +116,7 @@ def test_output_that_could_hide_smoke_is_refused(old, new, message, tmp_path):
 
 @pytest.mark.slow
 def test_fdss_devices_come_back_as_the_fire_and_probes_raise_no_alarm(safecore, tmp_path):
-    room = "{id: hall, area_m2: 24, height_m: 3, footprint_m: [[0, 0], [6, 0], [6, 4], [0, 4]]}"
+    room = "{id: hall, area_m2: 24, height_m: 3, footprint: [[0, 0], [6, 0], [6, 4], [0, 4]]}"
     door = "{id: out, from: hall, to: outdoors, length_m: 3, width_m: 1}"
     (tmp_path / "b.yaml").write_text(f"name: B\nspaces: [{room}]\nlinks: [{door}]")
     common = "building: b.yaml\noccupants: {count: 1}\npre_movement: {low_s: 100}\n"

@@ -41,6 +41,8 @@ def test_with_no_route_people_wait_only_if_told_to(shelter, out):
 
         def step(self, observation):
             outcome = super().step(replace(observation, readings=scripted((0, "hall", "fire")).scripted))
+            if observation.time_ms:
+                return replace(outcome, decisions=())
             told = [
                 replace(d.plan, cut_off=replace(d.plan.cut_off, shelter=shelter)) for d in outcome.decisions
             ]

@@ -6,10 +6,11 @@ import pytest
 from safecore import DEFAULT_POLICY, MICRO, Change, Reading, Sensor
 from sim import Fire, PreMovement, Scenario, Sensing, scripted, simulate, validation
 from sim.engine import Unrecorded
-from sim.fire.truth import Span
+from sim.fire.truth import Span, Surroundings, Tenability, Truth
 from sim.layout import layout_of
 from sim.movement.automaton import speed
 from sim.movement.crowd import Crowd, UnsafeMoveError
+from sim.movement.flow import Flow
 from tests.sim.staging import NEAREST, TWO_WAYS, building, people, visited
 
 both_models = pytest.mark.parametrize("movement", ["flow", "paper"])
@@ -103,10 +104,19 @@ def test_people_waiting_for_rescue_do_not_plug_the_stair_for_good():
 
 def test_a_small_refuge_is_not_overfilled():
     plan = building(("room", "closet", 4), ("room", "outdoors", 4), areas={"closet": 1})
-    plan = replace(plan, spaces=tuple(replace(space, refuge=space.id == "closet") for space in plan.spaces))
-    result = simulate(Scenario(plan, people("room", 20), fire=scripted((0, "room-outdoors", "blocked"))))
-    assert {margin.space: margin.remaining for margin in result.margins} == {"closet": 3, "room": 17}
-    assert result.trace.end_s < 60
+    crowd = Crowd(layout := layout_of(plan), people("room", 20))
+    flow = Flow(crowd, np.ones(20), Surroundings(Truth(Fire(), layout, Tenability()), 3), 1)
+    for who in range(20):
+        # The core sends no crowd to a closet, so the advice is staged.
+        crowd._ways[who], crowd.sheltering[who] = (
+            {layout.locate("room"): layout.arcs_of["room-closet"][0]},
+            True,
+        )
+        flow.set_off(who, 0)
+    for second in range(60):
+        flow.advance(second, second + 1)
+    assert (crowd.count[layout.locate("closet")], crowd.count[layout.locate("room")]) == (3, 17)
+    assert flow.at_rest
 
 
 def test_turning_back_costs_the_walk_already_made():
