@@ -35,7 +35,7 @@ _WHOLE_FILES: Final = {
     "safecore/routing/ranking.py": ("ranking", "examples"),
 }
 _FOR_TRUSTED_CODE: Final = ("examples", "by_name", "incidents")
-_RUN_AT_IMPORT: Final = ("_alarm", "_shows")  # They build the table of quantities.
+_RUN_AT_IMPORT: Final = ("_alarm", "_shows", "is_alarm", "is_contact")  # They build the tables of quantities.
 _SWAPS: Final[dict[type[ast.AST], type[ast.AST]]] = {
     ast.Lt: ast.LtE,
     ast.LtE: ast.Lt,
