@@ -1,6 +1,7 @@
 """Working out the areas and lengths that a building file leaves out, from its outlines and door positions."""
 
 from collections import defaultdict
+from functools import cache
 from typing import Final
 
 import shapely
@@ -24,7 +25,9 @@ MOST_CORNERS: Final = 500
 WIDEST_ROOM_M: Final = 2_000
 _WALL_M: Final = 0.6  # A door, or the next room, may lie this far beyond an outline.
 _OVERLAP_M: Final = 0.15  # Outlines that were scaled off a drawing may overlap by this much.
+_LEVEL: Final = ("door", "opening")
 _RAMP_PER_RISE: Final = 12
+_LANDINGS_M: Final = 10  # How much farther apart than its own length the ends of a stair may be.
 
 
 def measure(file: BuildingFile) -> None:
@@ -37,6 +40,7 @@ def measure(file: BuildingFile) -> None:
         link.position = _position(link, spaces, plans)
         for end in _ends(link):
             doors[end].append(link.position)
+    _check_exits([k for k in unmeasured if len(_ends(k)) == 1 and k.kind in _LEVEL], spaces, plans)
     # A stated area or length is that of the space as it is listed.
     kept_whole = {end for link in file.links if link.length_m is not None for end in _ends(link)}
     kept_whole |= {name for space in file.spaces if space.part_of for name in (space.id, space.part_of)}
@@ -48,6 +52,12 @@ def measure(file: BuildingFile) -> None:
     }
     for link in unmeasured:
         climb = _climb(link, spaces, file.floor_height_m)
+        if (
+            len(ends := _ends(link)) == 2
+            and (apart := plans[ends[0]].distance(plans[ends[1]])) > climb + _LANDINGS_M
+        ):
+            cause = f"its spaces are {apart:.0f} m apart in plan; give all floors one origin, or a 'length_m'"
+            raise EntryError(link.id, "", cause)
         (link.source, before), (link.target, after) = (
             _reach(end, parts.get(end, []), link.position) for end in (link.source, link.target)
         )
@@ -115,7 +125,7 @@ def _position(link: LinkEntry, spaces: dict[str, SpaceEntry], plans: dict[str, F
     for end in ends:
         if end not in plans:
             raise EntryError(link.id, "", f"'length_m' is missing; give it, or give {quoted(end)} an outline")
-    level = link.kind in ("door", "opening")
+    level = link.kind in _LEVEL
     if level and len({spaces[end].floor for end in ends if spaces[end].kind != "lift"}) > 1:
         raise EntryError(
             link.id, "kind", "its spaces are on different floors; make its kind 'stair' or 'ramp'"
@@ -124,17 +134,56 @@ def _position(link: LinkEntry, spaces: dict[str, SpaceEntry], plans: dict[str, F
         for end in ends if level else ():
             if (away := plans[end].boundary.distance(shapely.Point(link.position))) > _WALL_M:
                 raise EntryError(link.id, "position", f"this is {away:.1f} m from the walls of {quoted(end)}")
+        if level and len(ends) == 2:
+            _shared_wall(link, plans)
         return link.position
     if len(ends) < 2:
         raise EntryError(link.id, "", "'length_m' is missing; give it, or the exit's 'position'")
+    if level:
+        return middle(_shared_wall(link, plans))
     first, second = (plans[end] for end in ends)
-    if not level:
-        shared = first.intersection(second)
-        return middle(shared) if shared.area else xy(shapely.shortest_line(first, second).centroid)
-    wall = grow(first, _WALL_M / 2).intersection(grow(second, _WALL_M / 2))
-    if wall.length / 2 < MIN_WIDTH_M + 2 * _WALL_M or grow(first, _WALL_M).intersection(second).is_empty:
-        raise EntryError(link.id, "", f"{quoted(ends[0])} and {quoted(ends[1])} share no wall")
-    return middle(max(polygons(wall), key=lambda piece: piece.area))
+    shared = first.intersection(second)
+    return middle(shared) if shared.area else xy(shapely.shortest_line(first, second).centroid)
+
+
+def _shared_wall(link: LinkEntry, plans: dict[str, Figure]) -> Figure:
+    """A strip along the longest wall between a door's spaces, which must have room for the door."""
+    first, second = plans[link.source], plans[link.target]
+    both = f"{quoted(link.source)} and {quoted(link.target)}"
+    thickness = first.distance(second)
+    reach = (thickness + _WALL_M) / 2
+    strips = polygons(grow(first, reach).intersection(grow(second, reach)))
+    # A strip is `_WALL_M` across, and runs on by the reach at each end.
+    length = sum(max(strip.length / 2 - _WALL_M - 2 * reach, 0) for strip in strips)
+    if length < MIN_WIDTH_M - 0.01 or thickness > _WALL_M * (2 if link.position else 1):
+        raise EntryError(link.id, "", f"{both} share no wall")
+    if link.width_m > length + _OVERLAP_M:
+        raise EntryError(link.id, "width_m", f"{both} share only {length:.1f} m of wall")
+    return max(strips, key=lambda strip: strip.area)
+
+
+def _check_exits(exits: list[LinkEntry], spaces: dict[str, SpaceEntry], plans: dict[str, Figure]) -> None:
+    """An exit in an inner wall, or into a closed yard, would be a way out that is not there."""
+    levels = defaultdict(list)
+    for name, plan in plans.items():
+        levels[spaces[name].building, spaces[name].floor].append(plan)
+
+    @cache
+    def outer_walls(building: str, floor: int) -> Figure:
+        joined = grow(shapely.union_all(grow(levels[building, floor], _WALL_M / 2)), -_WALL_M / 2)
+        return shapely.MultiLineString([block.exterior.coords for block in polygons(joined)])
+
+    for link in exits:
+        space = spaces[_ends(link)[0]]
+        if outer_walls(space.building, space.floor).distance(shapely.Point(link.position)) > _WALL_M + 0.01:
+            cause = "another space or a closed yard lies beyond this exit; move it, or give 'length_m'"
+            raise EntryError(link.id, "position", cause)
+        if link.width_m > (half := plans[space.id].length / 2):
+            raise EntryError(
+                link.id,
+                "width_m",
+                f"half the walls of {quoted(space.id)} come to only {half:.1f} m; give metres",
+            )
 
 
 def _climb(link: LinkEntry, spaces: dict[str, SpaceEntry], floor_height: float) -> float:

@@ -89,6 +89,9 @@ def test_floor_with_no_outlines_repeats_too(read):
             "repeat: [{floor: 0, copies: [0, 1]}]\nspaces:",
             "line 1: .*floor 0 would get 'room' twice",
         ),
+        ("[10, 1]", "[6, 2]", "line 6: .*another space or a closed yard lies beyond this exit"),
+        ("width_m: 0.9", "width_m: 9", "line 5: .*share only 4.0 m of wall"),
+        ("width_m: 1,", "width_m: 12,", "line 6: .*only 8.0 m; give metres"),
         ("to: hall,", "to: hall@1,", "line 5: .*'hall@1' is not a space"),
     ],
 )
@@ -101,6 +104,36 @@ def test_slip_is_refused_with_its_line_and_cause(read, old, new, message):
 def test_door_needs_a_wall_that_both_spaces_share(read, outline):
     with pytest.raises(InputError, match="share no wall"):
         read(TEXT.replace("[0, 0, 6, 4]", outline).replace(", position: [6, 1]", ""))
+
+
+def test_position_at_a_corner_makes_no_shared_wall(read):
+    with pytest.raises(InputError, match="share no wall"):
+        read(TEXT.replace("[0, 0, 6, 4]", "[2, 4, 6, 8]").replace("[6, 1]", "[6, 4]"))
+
+
+def test_opening_may_fill_a_thick_wall(read):
+    text = TEXT.replace("[0, 0, 6, 4]", "[0, 0, 5.5, 4]").replace("width_m: 0.9", "width_m: 4")
+    assert read(text).links[0].width_mm == 4000
+
+
+def test_exit_into_a_closed_yard_is_refused_and_one_into_an_open_yard_stands(read):
+    def with_wing(south):
+        wing = f"[[10, {south}], [20, {south}], [20, 4], [10, 4], [10, 3], [18, 3], [18, 0.5], [10, 0.5]]"
+        return TEXT.replace("links:", f"  - {{id: wing, footprint: {wing}}}\nlinks:").replace(
+            "[10, 1]}", "[10, 2]}"
+        )
+
+    with pytest.raises(InputError, match="closed yard"):
+        read(with_wing(-1))
+    assert (
+        read(with_wing(-1).replace("[10, -1]", "[13, -1]").replace("[10, 0.5]", "[13, 0.5]")).links[1].is_exit
+    )
+
+
+def test_floors_drawn_side_by_side_are_not_joined_by_a_long_stair(read):
+    text = TEXT.replace("links:", "  - {id: top, floor: 1, rectangle: [46, 0, 50, 4]}\nlinks:")
+    with pytest.raises(InputError, match=r"line 8: .*36 m apart in plan"):
+        read(text + "  - {id: up, from: hall, to: top, kind: stair, width_m: 1}")
 
 
 def test_repeats_past_the_limit_are_refused(read):
