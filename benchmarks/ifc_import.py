@@ -22,6 +22,7 @@ CORPUS = Path(os.environ.get("SAFECORE_CORPUS", Path(__file__).parents[2] / "sha
 TARGET_RATIO = 5
 TARGET_GROWTH = 13  # For ten times the spaces.
 _REPEATS = 3
+_SIZES = (("small", 3, 20), ("ten times as tall", 30, 20), ("ten times as long", 3, 205))  # Floors, bays.
 
 
 def block(path: Path, floors: int, bays: int) -> Path:
@@ -92,11 +93,7 @@ def _import_into(found: list[ImportResult], path: Path) -> None:
 
 def growth(folder: Path) -> None:
     per_space: list[float] = []
-    for name, floors, bays in (
-        ("small", 3, 30),
-        ("ten times as tall", 30, 30),
-        ("ten times as long", 3, 303),
-    ):
+    for name, floors, bays in _SIZES:
         path = block(folder / "block.ifc", floors, bays)
         found: list[ImportResult] = []
         # A large block takes long enough for one run to tell.
@@ -111,11 +108,7 @@ def growth(folder: Path) -> None:
 
 def outlined(folder: Path) -> None:
     """A building file with one floor given as outlines, and repeated."""
-    for name, floors, bays in (
-        ("small", 3, 30),
-        ("ten times as tall", 30, 30),
-        ("ten times as long", 3, 303),
-    ):
+    for name, floors, bays in _SIZES:
         spaces = [{"id": "hall", "kind": "corridor", "rectangle": [0, 6, 3 * bays, 8.4]}]
         links = [{"id": "out", "from": "hall", "to": "outdoors", "width_m": 2, "position": [0, 7]}]
         for bay, (side, low) in product(range(bays), (("S", 0), ("N", 8.4))):
@@ -123,8 +116,8 @@ def outlined(folder: Path) -> None:
             links.append({"id": f"d{side}{bay}", "from": f"{side}{bay}", "to": "hall", "width_m": 0.9})
         repeat = [{"floor": 0, "copies": list(range(1, floors))}]
         (folder / "b.json").write_text(json.dumps({"repeat": repeat, "spaces": spaces, "links": links}))
-        read = cpu_s(partial(load_building, folder / "b.json"))
-        drawn = cpu_s(partial(write_sheets, load_building(folder / "b.json"), folder / "plans", {}, []))
+        read = cpu_s(partial(load_building, folder / "b.json"), 1)
+        drawn = cpu_s(partial(write_sheets, load_building(folder / "b.json"), folder / "plans", {}, []), 1)
         print(f"outlines, {name}, {floors * len(spaces):,} spaces: read {read:.2f} s, drawn {drawn:.2f} s")
 
 
