@@ -49,6 +49,7 @@ class SpaceEntry(Document):
     load: Count | None = Field(None, description="The people that it is designed for.")
     sprinklered: bool | None = Field(None, description="Whether sprinklers protect it.")
     accessible: bool | None = Field(None, description="Whether it is made for wheelchair users.")
+    fire_exit: bool | None = Field(None, description="Whether it is meant for escape.")
 
 
 class LinkEntry(Document):
@@ -78,6 +79,7 @@ class LinkEntry(Document):
     fire_rating_min: Count | None = Field(None, description="The minutes for which it resists fire.")
     self_closing: bool | None = Field(None, description="Whether the door shuts by itself.")
     fire_exit: bool | None = Field(None, description="Whether it is meant for escape.")
+    accessible: bool | None = Field(None, description="Whether it is made for wheelchair users.")
 
 
 class RepeatEntry(Document):

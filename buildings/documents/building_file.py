@@ -112,6 +112,7 @@ def _space(entry: SpaceEntry) -> Space:
         load=entry.load,
         sprinklered=entry.sprinklered,
         accessible=entry.accessible,
+        fire_exit=entry.fire_exit,
     )
 
 
@@ -133,6 +134,7 @@ def _link(entry: LinkEntry) -> Link:
         fire_rating_min=entry.fire_rating_min,
         self_closing=entry.self_closing,
         fire_exit=entry.fire_exit,
+        accessible=entry.accessible,
     )
 
 
@@ -168,7 +170,7 @@ def _space_document(space: Space) -> dict[str, Any]:
     document = {"id": space.id, "kind": space.kind, "floor": space.floor, "area_m2": space.area_cm2 / CM2}
     document |= _stated(space, "name", "building", "wing", "part_of", "refuge", "excluded", "unoccupied")
     document |= _stated(space, "capacity", "use", "global_id")
-    document |= _known(space, "load", "sprinklered", "accessible")
+    document |= _known(space, "load", "sprinklered", "accessible", "fire_exit")
     if space.elevation_mm is not None:
         document["elevation_m"] = space.elevation_mm / MM
     if space.height_mm is not None:
@@ -184,7 +186,7 @@ def _link_document(link: Link) -> dict[str, Any]:
     document |= _stated(link, "one_way", "locked", "name", "global_id", "evidence")
     if link.nominal != _says_nominal(link.evidence, link.global_id):
         document["nominal"] = link.nominal
-    document |= _known(link, "fire_rating_min", "self_closing", "fire_exit")
+    document |= _known(link, "fire_rating_min", "self_closing", "fire_exit", "accessible")
     if link.position_mm:
         document["position"] = [length / MM for length in link.position_mm]
     return document

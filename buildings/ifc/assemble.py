@@ -8,6 +8,7 @@ from typing import Final
 
 from buildings.geometry.figures import Figure, middle, polygons
 from buildings.geometry.rooms import Part, divide, nearest_part, seams, shared_out
+from buildings.ifc import words
 from buildings.ifc.draft import DraftLink, End, Landing, Notes, Room
 from buildings.ifc.model import Model
 from buildings.ifc.properties import definitions
@@ -81,6 +82,7 @@ class Assembly:
             load=load,
             sprinklered=room.sprinklered,
             accessible=room.accessible,
+            fire_exit=room.fire_exit,
         )
 
     def _stated_area(self, room: Room) -> float:
@@ -125,6 +127,7 @@ class Assembly:
             fire_rating_min=way.traits.rating_min,
             self_closing=way.traits.self_closing,
             fire_exit=way.traits.fire_exit,
+            accessible=way.traits.accessible,
         )
 
     def _reach(self, end: End) -> tuple[str, float]:
@@ -147,6 +150,8 @@ def _parts(room: Room, ends: list[End]) -> list[_Part]:
         (p, None) for p in pieces if p is pieces[0] or p.area > 0.5
     ]
     used = {end.landing for end in ends}
+    if room.name in words.VOID and used and None not in used:
+        levels = []  # Only its galleries are walked on.
     levels += [
         (each.plan, each) for each in sorted(room.landings, key=lambda each: each.level) if each in used
     ]

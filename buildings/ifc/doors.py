@@ -75,6 +75,8 @@ class Doors:
             self._leave_out(door, door.unfit.code, f"it is {door.unfit.what}", ends)
         elif walls:
             self._leave_out(door, "doubtful-door", _not_cut(walls[0]), ends)
+        elif not guessed and (column := self._column_against(frame)):
+            self._leave_out(door, "doubtful-door", f"the column {label(column)} stands against it", ends)
         elif guessed and not self._is_in_wall(frame):
             self._leave_out(door, "doubtful-door", "it has no shape and is not placed in a wall", ends)
         elif None in (standing := [self._stand(end, frame.sill) for end in ends]):
@@ -117,6 +119,13 @@ class Doors:
         hosts = [relation.RelatingBuildingElement for relation in doorway.element.VoidsElements]
         if wall and wall not in hosts and parent_of(wall) not in hosts:
             self._leave_out(doorway, "doubtful-passage", _not_cut(wall), ends)
+
+    def _column_against(self, frame: Frame) -> Element | None:
+        for side in (1, -1):
+            front = shapely.LineString([frame.out(side, _LINING_M, aside) for aside in (-0.5, 0.5)])
+            if column := self.fabric.column_across(front, frame.sill):
+                return column
+        return None
 
     def _is_in_wall(self, frame: Frame) -> bool:
         """True also if the model has no walls to be in."""

@@ -11,7 +11,7 @@ from buildings.geometry.figures import XY, Figure, middle, nearest
 from buildings.ids import distinct
 from buildings.ifc.findings import ImportFinding, Severity
 from buildings.ifc.model import Element
-from buildings.ifc.properties import FireTraits
+from buildings.ifc.properties import WayTraits
 from buildings.ifc.shapes import Solid
 from safecore.model.building import OUTDOORS, LinkKind, Point, SpaceKind
 
@@ -43,6 +43,7 @@ class Room:
     load: int | None = None
     sprinklered: bool | None = None
     accessible: bool | None = None
+    fire_exit: bool | None = None
     building: str = ""
     wing: str = ""
     floor: int = 0
@@ -96,7 +97,7 @@ class DraftLink:
     id: str = ""
     revolving: bool = False
     nominal: bool = False
-    traits: FireTraits = field(default_factory=FireTraits)
+    traits: WayTraits = field(default_factory=WayTraits)
     locked: bool = False
     one_way: bool = False
 

@@ -17,6 +17,7 @@ from buildings.ifc.shapes import Solid
 KNEE_M: Final = 0.4
 HEAD_M: Final = 1.7
 BODY_RADIUS_M: Final = 0.25
+_STOOPING_M: Final = 1.2
 _HAIR_M: Final = 0.002
 
 
@@ -87,6 +88,23 @@ class Fabric:
         return next(
             (wall for wall, solid in found if self._section(wall, solid, level).intersects(line)), None
         )
+
+    def column_across(self, line: Figure, level: float) -> Element | None:
+        """A column that leaves no room for a body anywhere along a line."""
+        for element, solid in self.screens.near(line, level + KNEE_M, level + HEAD_M):
+            if element.is_a("IfcColumn") and solid.is_prism and solid.plan.intersects(line):
+                gaps = shapely.length(shapely.get_parts(line.difference(solid.plan)))
+                if max(gaps, default=0) < BODY_RADIUS_M:
+                    return element
+        return None
+
+    def slab_over(self, point: XY, level: float) -> Element | None:
+        """A floor so low over a point that nobody can pass, even stooping."""
+        spot = shapely.Point(point)
+        for slab, solid in self.slabs.near(spot, level + KNEE_M, level + _STOOPING_M):
+            if solid.is_prism and solid.base > level and self._slab_plan(slab, solid).contains(spot):
+                return slab
+        return None
 
     def doorways(self, level: float, near: Figure) -> Iterator[Figure]:
         """Where there is wall overhead and none in the way."""

@@ -14,7 +14,7 @@ from buildings.geometry.rooms import MIN_WIDTH_M
 from buildings.ifc import words
 from buildings.ifc.draft import Notes
 from buildings.ifc.model import Element, Model, ancestors, label, parts_of
-from buildings.ifc.properties import amount, called, declared, standard_properties
+from buildings.ifc.properties import amount, called, declared, is_demolished, standard_properties
 from buildings.ifc.shapes import Solid, cover
 
 _MAX_RISER_M: Final = 0.45
@@ -73,6 +73,9 @@ def read_runs(model: Model, notes: Notes) -> list[Run]:
             notes.add("note", "ladder", message, global_id=element.GlobalId)
         elif run and called(element) in words.ESCALATOR:
             message = f"{element.is_a()} {label(element)} is an escalator, so it links nothing."
+            notes.add("review", "doubtful-stair", message, global_id=element.GlobalId)
+        elif run and is_demolished(element):
+            message = f"{element.is_a()} {label(element)} is marked for demolition, so it links nothing."
             notes.add("review", "doubtful-stair", message, global_id=element.GlobalId)
         elif run:
             stated = (amount(standard_properties(part).get("ClearWidth")) for part in parts if is_ramp)

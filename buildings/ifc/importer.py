@@ -21,7 +21,7 @@ from buildings.ifc.occupancy import mark_unoccupied, name_wings, read_occupancy
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.overrides import Corrections, Overrides, find_beside, refuse_misnamed
 from buildings.ifc.passages import Passages
-from buildings.ifc.review import reaching_exit, review
+from buildings.ifc.review import reaching_exit, report_unused_exits, review
 from buildings.ifc.rooms import Rooms, read_rooms, separate_overlaps
 from buildings.ifc.sensors import read_sensors
 from buildings.ifc.source import open_model, parse_errors
@@ -119,7 +119,8 @@ def _import(
     index = Rooms(rooms)
     found, left_out = _find_ways(model, index, floors, notes)
     name_ways(found, (room.id for room in rooms))
-    ways = sorted(corrections.to_ways(found, left_out), key=lambda way: way.id)
+    ground = {building: each.ground.level for building, each in floors.items()}
+    ways = sorted(corrections.to_ways(found, left_out, ground), key=lambda way: way.id)
     read_occupancy(model, rooms)
     corrections.to_occupancy()
     find_corridors(rooms, ways)
@@ -127,6 +128,7 @@ def _import(
     mark_unoccupied(rooms, ways)
     name_wings(rooms, ways)
     sensors = read_sensors(model, index, notes)
+    report_unused_exits(model, index, notes)
 
     assembly = Assembly(model, floors, notes)
     assembly.build(rooms, ways)

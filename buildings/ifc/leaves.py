@@ -9,8 +9,16 @@ from buildings.geometry.figures import XY, Figure, axes, extent, moved, rectangl
 from buildings.geometry.rooms import MIN_WIDTH_M
 from buildings.ifc import words
 from buildings.ifc.model import Element, Model, openings_of
-from buildings.ifc.operation import ACTIONS, Action, Width, Widths, opening_share, read_panels
-from buildings.ifc.properties import FireTraits, called, declared, fire_traits, flag, standard_properties
+from buildings.ifc.operation import ACTIONS, Action, Width, Widths, between_wings, opening_share, read_panels
+from buildings.ifc.properties import (
+    WayTraits,
+    called,
+    declared,
+    flag,
+    is_demolished,
+    standard_properties,
+    way_traits,
+)
 from buildings.ifc.shapes import Solid
 
 _MIN_HEIGHT_M: Final = 1.6
@@ -55,7 +63,7 @@ class Door:
     revolving: bool = False
     of_a_lift: bool = False
     unfit: Unfit | None = None
-    traits: FireTraits = field(default_factory=FireTraits)
+    traits: WayTraits = field(default_factory=WayTraits)
 
 
 def read_doors(model: Model) -> list[Door]:
@@ -88,7 +96,7 @@ def read_doorways(model: Model, doors: list[Door]) -> list[Door]:
                 continue
             if (frame := _in_wall(model, opening, opening, hole)).width >= MIN_WIDTH_M:
                 width = Width(frame.width, "width of the opening", nominal=False)
-                doorways.append(Door(opening, frame, width, traits=fire_traits(standard_properties(opening))))
+                doorways.append(Door(opening, frame, width, traits=way_traits(standard_properties(opening))))
     return doorways
 
 
@@ -172,17 +180,19 @@ def _describe(model: Model, door: Element, frame: Frame | None, widths: Widths) 
     shuts_whole = bool(actions & {"lifts", "barrier", "hatch"})
     width = widths.of(door, known, 1.0 if shuts_whole else share, properties)
     unfit = _unfit(actions, name, frame, width.metres)
-    if str(properties.get("Status")).upper() == "DEMOLISH":
+    if is_demolished(door):
         unfit = Unfit("doubtful-door", "marked for demolition")
+    if revolving := "revolves" in actions or name in words.REVOLVING:
+        width = between_wings(width, min(known, default=width.metres))
     return Door(
         door,
         frame,
         width,
         flagged_external=flag(properties.get("IsExternal")),
-        revolving="revolves" in actions or name in words.REVOLVING,
+        revolving=revolving,
         of_a_lift=words.names_a_lift(name),
         unfit=unfit,
-        traits=fire_traits(properties),
+        traits=way_traits(properties),
     )
 
 
@@ -196,6 +206,8 @@ def _unfit(actions: set[Action], name: str, frame: Frame | None, width: float) -
         width >= _VEHICLE_WIDTH_M and ("gate" in actions or name in words.VEHICLE_DOOR)
     ):
         return Unfit("vehicle-door", "a vehicle door or shutter")
+    if name in words.SEALED:
+        return Unfit("doubtful-door", "named as one that does not open")
     if "fixed" in actions and "part-fixed" not in actions:
         return Unfit("doubtful-door", "a fixed panel")
     return None

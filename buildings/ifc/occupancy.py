@@ -27,6 +27,7 @@ def read_occupancy(model: Model, rooms: Sequence[Room]) -> None:
         own, inherited = standard_properties(room.element), list(map(said, holders[room]))
         room.sprinklered = _first(map(_sprinklered, [own, *inherited]))
         room.accessible = _first(flag(each.get("HandicapAccessible")) for each in [own, *inherited])
+        room.fire_exit = flag(own.get("FireExit"))
         room.use = (
             words.use_named(_use(own)) or _use(own) or "parking" * ("PARKING" in declared(room.element))
         )

@@ -1,5 +1,6 @@
 """Whether people can escape through a door, and through how much of its width."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Final, Literal
 
@@ -38,6 +39,13 @@ ACTIONS: Final[dict[str, Action]] = {
 }
 _THICKEST_LINING_M: Final = 0.1
 _ASSUMED_WIDTH_M: Final = 0.8
+_FOLDED_WINGS_M: Final = 0.9  # What the IBC asks of a revolving door whose wings are folded: 36 inches.
+_METRIC: Final = re.compile(r"(\d{1,9}(?:[.,]\d+)?) ?(mm|cm|m)?")
+_IMPERIAL: Final = re.compile(
+    r"""(?:(\d{1,2}) ?(?:'|ft)[ -]*)?(?:(\d{1,3}(?:\.\d+)?)(?: (\d\d?)/([1-9]\d?))? ?(?:"|in))?"""
+)
+_SCALES: Final = {"mm": (0.001,), "cm": (0.01,), "m": (1,), None: (1, 0.001)}
+_INCH_M: Final = 0.0254
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +88,29 @@ def opening_share(panels: list[Panel], part_fixed: bool) -> float | None:
     if shut and all(shut) and (share := sum(filter(None, shut))) < 1:
         return 1 - share
     return None
+
+
+def between_wings(width: Width, overall: float) -> Width:
+    """People leave by one side of a revolving door's drum, whatever its diameter."""
+    if not width.nominal and width.metres <= overall / 2:
+        return width
+    metres = min(max(overall / 2, MIN_WIDTH_M), _FOLDED_WINGS_M, width.metres)
+    return Width(metres, "one side of a revolving door; nominal width")
+
+
+def written_metres(written: str) -> list[float]:
+    """Each length that a text may mean.
+
+    >>> [[round(m, 3) for m in written_metres(each)] for each in ("85 cm", "2' - 10 1/2\\"", "850", "wide")]
+    [[0.85], [0.876], [850.0, 0.85], []]
+    """
+    written = written.strip().lower()
+    if metric := _METRIC.fullmatch(written):
+        return [float(metric[1].replace(",", ".")) * scale for scale in _SCALES[metric[2]]]
+    if imperial := _IMPERIAL.fullmatch(written):
+        feet, inches, above, below = (float(number or 0) for number in imperial.groups())
+        return [(12 * feet + inches + above / (below or 1)) * _INCH_M]
+    return []
 
 
 class Widths:
@@ -131,8 +162,10 @@ class Widths:
 
     def _in_metres(self, entry: Element) -> list[float]:
         value = getattr(entry, "NominalValue", None)
+        if value and isinstance(value.wrappedValue, str):
+            return written_metres(value.wrappedValue)
         number = amount(value.wrappedValue if value else getattr(entry, "LengthValue", None)) or 0
         if unit := getattr(entry, "Unit", None):
             return [number * ifcopenshell.util.unit.get_unit_scale(unit)]
         is_length = value is None or "LengthMeasure" in value.is_a()
-        return [number * scale for scale in ((self._model.metres,) if is_length else (1, 0.001))]
+        return [number * scale for scale in ((self._model.metres,) if is_length else _SCALES[None])]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Final, NoReturn
@@ -23,7 +23,15 @@ from safecore.model.building import LinkKind, SpaceKind
 
 _SUFFIXES: Final = (".overrides.yaml", ".overrides.yml", ".overrides.json")
 _WIDTH_M: Final = 0.8
-_ABOUT_USING_A_WAY: Final = ("exit-marked-internal", "outside-stair", "exit-through-service-room")
+_ABOUT_USING_A_WAY: Final = (
+    "exit-marked-internal",
+    "outside-stair",
+    "exit-through-service-room",
+    "not-accessible",
+    "blocked-stair",
+)
+_SLIPPED_POINT: Final = 5  # A measured door is never this many times as wide as drawn, or as narrow.
+_FARTHEST_M: Final = 50  # From an added link to its spaces.
 _EVIDENCE: Final = "added by the overrides"
 
 Metres = Annotated[float, Field(gt=0, le=1000), NOT_BOOLEAN]
@@ -127,7 +135,10 @@ class Corrections:
                 cause = f"{name!r} is not a storey of the model{suggest(name, known)}"
                 self._refuse("ground_storeys", name, cause)
 
-    def to_ways(self, ways: list[DraftLink], left_out: list[DraftLink]) -> list[DraftLink]:
+    def to_ways(
+        self, ways: list[DraftLink], left_out: list[DraftLink], ground: Mapping[str, float]
+    ) -> list[DraftLink]:
+        """`ground` holds the level of each building's ground floor."""
         removed = {
             way for name in self._overrides.remove_links for way in self._ways(name, ways, "remove_links")
         }
@@ -143,6 +154,8 @@ class Corrections:
             added += self._exit(name, kept, doors)
         taken = {room.id for room in self._rooms.values()} | {way.id for way in kept}
         for way in added:
+            if way.kind == "stair" and len(way.rooms) == 1:
+                way.length += STAIR_PER_RISE * abs(way.rooms[0].base - ground[way.rooms[0].building])
             if way.id and (way.id in taken or "/" in way.id or way.id == OUTDOORS):
                 self._refuse("add_links", way.id, f"the id {way.id!r} is taken, or holds a '/'")
             taken.add(way.id)
@@ -153,6 +166,13 @@ class Corrections:
                 self._reviewed.add(way.global_id)
         for name, width in self._overrides.widths_m.items():
             for way in self._ways(name, kept + added, "widths_m"):
+                if (
+                    way.kind == "door"
+                    and way.global_id
+                    and not 1 / _SLIPPED_POINT < width / way.width < _SLIPPED_POINT
+                ):
+                    cause = f"{width:g} m must be a slip: the door is drawn {way.width:.2f} m wide"
+                    self._refuse("widths_m", name, cause)
                 way.width, way.evidence = width, f"{way.evidence}; width corrected by the overrides"
                 way.nominal = False
                 self._measured.add(way.global_id)
@@ -197,6 +217,13 @@ class Corrections:
             End(room, point and nearest(room.plan, point) if room and room.plan is not None else point)
             for room in (first, second)
         )
+        away = (
+            min(math.dist(point, end.point) for end in (start, end) if end.room and end.point) if point else 0
+        )
+        if link.at_m and away > _FARTHEST_M:
+            self._refuse(
+                "add_links", link.id or link.source, f"'at_m' is {away:,.0f} m from its spaces; give metres"
+            )
         rise = abs(first.base - second.base) if first and second else 0.0
         climbs = len({room.floor if room else 0 for room in (first, second)}) > 1
         return DraftLink(

@@ -55,7 +55,7 @@ class Passages:
         usable = [room for room in self._rooms.all if room.name not in words.VOID]
         wanted = set(usable)
         for done, first in enumerate(usable, 1):
-            self._model.progress("ImportFinding open passages", done, len(usable))
+            self._model.progress("Finding open passages", done, len(usable))
             doorways = None
             for second in self._rooms.near(first.plan, _THICKEST_WALL_M):
                 if second.id <= first.id or second not in wanted or (level := _level(first, second)) is None:

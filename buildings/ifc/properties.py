@@ -1,30 +1,34 @@
 """What a model says of an element, on the element itself or on its type."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from typing import Any, Final
 
 import ifcopenshell.util.element
 
+from buildings.ifc import words
 from buildings.ifc.model import Element, text
 
 _ENUMERATED: Final = ("PredefinedType", "OperationType", "InteriorOrExteriorSpace", "ShapeType")
 _NAMING: Final = ("LongName", "Name", "ObjectType", "ElementType", "UserDefinedOperationType")
+_PHASE_SETS: Final = ("Phasing", "PSet_Revit_Phasing", "AC_Pset_RenovationAndPhasing")
+_STATUSES: Final = ("Renovation Status", "Umbau-Status")
 _FLAGS: Final = {"true": True, "yes": True, "false": False, "no": False}
 _HOURS: Final = re.compile(r"(?<![\d.,/])(?:(\d)[ -])?(\d/[1-9]|\d(?:[.,]\d+)?) ?-?(?:h|hrs?|hours?)\b")
 _MINUTES: Final = re.compile(r"(?<![\d.,])(?:15|20|30|45|60|90|120|180|240)(?![\d]|[.,]0*[1-9])")
 
 
 @dataclass(frozen=True, slots=True)
-class FireTraits:
+class WayTraits:
     """None is "not stated"."""
 
     rating_min: int | None = None
     self_closing: bool | None = None
     fire_exit: bool | None = None
+    accessible: bool | None = None
 
 
 def with_type(element: Element) -> list[Element]:
@@ -107,12 +111,41 @@ def amount(value: object) -> float | None:
     return float(value) if 0 < value < 1e9 else None
 
 
-def fire_traits(properties: dict[str, Any]) -> FireTraits:
-    return FireTraits(
+def way_traits(properties: dict[str, Any]) -> WayTraits:
+    return WayTraits(
         rating_minutes(str(properties.get("FireRating", ""))),
         flag(properties.get("SelfClosing")),
         flag(properties.get("FireExit")),
+        flag(properties.get("HandicapAccessible")),
     )
+
+
+def in_series(parts: Sequence[WayTraits]) -> WayTraits:
+    """Of doors and flights that are passed in turn. The first door shuts the way, and one "no" decides."""
+
+    def of_all(flags: list[bool | None]) -> bool | None:
+        return min((each for each in flags if each is not None), default=None)
+
+    return replace(
+        parts[0],
+        fire_exit=of_all([part.fire_exit for part in parts]),
+        accessible=of_all([part.accessible for part in parts]),
+    )
+
+
+def is_demolished(element: Element) -> bool:
+    """By the standard's status, or by the sets in which Revit and Archicad export a phase."""
+    if str(standard_properties(element).get("Status")).upper() == "DEMOLISH":
+        return True
+    for group in own_definitions(element):
+        if group.Name in _PHASE_SETS and group.is_a("IfcPropertySet"):
+            values = values_in(group)
+            phase = text(values.get("Phase Demolished"))
+            if phase not in words.UNSTATED or any(
+                text(values.get(key)) in words.DEMOLISHED for key in _STATUSES
+            ):
+                return True
+    return False
 
 
 def rating_minutes(rating: str) -> int | None:

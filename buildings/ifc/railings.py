@@ -55,6 +55,18 @@ class Railings:
         found = self._simple.near(figure, low, high) + self._model.solids(wanted, "railings")
         return [solid for _, solid in found if not shapely.contains(unless_in, solid.hull)]
 
+    def standing_on(self, line: Figure, low: float, high: float) -> list[Solid]:
+        """Those that may cross a line. One whose posts all stand beyond its ends is not meshed."""
+        strip = line.buffer(_LONGEST_PIECE_M / 2, cap_style="flat")
+        wanted = []
+        for index in sorted(self._hulls.query(strip)):
+            railing, points = self._elaborate[index]
+            level = points[(points[:, 2] > low - 1) & (points[:, 2] < high)]
+            if shapely.contains_xy(strip, level[:, :2]).any():
+                wanted.append(railing)
+        found = self._simple.near(line, low, high) + self._model.solids(wanted, "railings")
+        return [solid for _, solid in found]
+
 
 def _landmarks(model: Model, railing: Element) -> Array | None:
     """A point of each piece, or None unless there are many and each is easily placed."""

@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from buildings.ifc import words
 from buildings.ifc.draft import DraftLink, Notes, Room
+from buildings.ifc.model import Model, label
+from buildings.ifc.properties import flag, standard_properties
+from buildings.ifc.rooms import Rooms
 from safecore import OUTDOORS, Building
 
 
@@ -40,6 +43,7 @@ def review(building: Building, rooms: Sequence[Room], ways: Sequence[DraftLink],
         notes.add("problem", "no-exit", f"The building has no exit, so nobody can be routed. {cure}")
     _report_shut_in([room for room in rooms if room.id not in reached], ways, notes)
     _report_floors(rooms, ways, notes)
+    _report_access(ways, notes)
     revolving = [way for way in ways if way.revolving]
     stranded = reached - reaching_exit(building, [way.id for way in revolving]) if revolving else set()
     for way in revolving:
@@ -62,6 +66,32 @@ def review(building: Building, rooms: Sequence[Room], ways: Sequence[DraftLink],
             notes.add(
                 "review", "exit-through-service-room", message, room, global_id=way.global_id, at=way.position
             )
+
+
+def report_unused_exits(model: Model, rooms: Rooms, notes: Notes) -> None:
+    """The standard lets a window or a lift be marked as a fire exit, and no route uses either."""
+    for element in model.all("IfcWindow", "IfcTransportElement"):
+        if flag(standard_properties(element).get("FireExit")):
+            shape = model.solid(element)
+            near = rooms.near(shape.hull, 0.6) if shape else []
+            beside = [room for room in near if shape and -0.5 < shape.base - room.base < 2]
+            where = f" at {beside[0].id}" if beside else ""
+            message = (
+                f"{element.is_a()} {label(element)}{where} is marked as a fire exit, but no route uses it."
+            )
+            notes.add("review", "unused-fire-exit", message, *beside[:1], global_id=element.GlobalId)
+
+
+def _report_access(ways: Sequence[DraftLink], notes: Notes) -> None:
+    """Some exporters write "no" for every door, so it counts only in a model that also says "yes"."""
+    if any(way.traits.accessible for way in ways):
+        for way in ways:
+            leads_on = len(way.rooms) == 1 or way.kind == "ramp"
+            if way.traits.accessible is False and leads_on and way.kind != "stair" and not way.locked:
+                message = f"{way.id} is marked as not accessible, but routes without steps may use it."
+                notes.add(
+                    "review", "not-accessible", message, *way.rooms, global_id=way.global_id, at=way.position
+                )
 
 
 def _report_shut_in(rooms: list[Room], ways: Sequence[DraftLink], notes: Notes) -> None:

@@ -10,13 +10,14 @@ import shapely
 
 from buildings.geometry.figures import XY, extent, moved, nearest
 from buildings.ifc import words
+from buildings.ifc.clearance import narrowed, obstacle_on
 from buildings.ifc.doors import OuterDoor
 from buildings.ifc.draft import SAME_LEVEL_M, DraftLink, End, Landing, Notes, Room
 from buildings.ifc.fabric import KNEE_M, Fabric
 from buildings.ifc.flights import Run, Tread, walked
 from buildings.ifc.model import label, text
 from buildings.ifc.outdoors import Outdoors
-from buildings.ifc.properties import FireTraits, flag, standard_properties
+from buildings.ifc.properties import WayTraits, in_series, standard_properties, way_traits
 from buildings.ifc.rooms import Rooms
 
 _ACROSS_LANDING_M: Final = 3.5
@@ -67,6 +68,7 @@ class Stairs:
             made = 0
             for lower, upper in self._pairs(stops):
                 way = _way(climb, lower, upper)
+                self._allow_for_obstacles(way, climb, lower, upper)
                 door = lower.door or upper.door
                 made += 1
                 if door and len(way.rooms) == 1:
@@ -238,6 +240,24 @@ class Stairs:
         places = [[(stop.end.room, stop.end.landing) for stop in pair] for pair in pairs]
         return [pair for pair, (first, second) in zip(pairs, places, strict=True) if first != second]
 
+    def _allow_for_obstacles(self, way: DraftLink, climb: Climb, lower: Stop, upper: Stop) -> None:
+        """A floor or a wall across a stair is more often a slip in the model than real, so the way stays."""
+        treads = climb.treads[lower.index : upper.index + 1]
+        runs = set(climb.runs[lower.index : upper.index + 1])
+        if any(run.form == "outline" for run in runs):
+            return
+        if obstacle := obstacle_on(treads, self._fabric):
+            message = (
+                f"The {way.kind} from {way.start.id} to {way.end.id} runs into {obstacle.is_a()} "
+                f"{label(obstacle)}. It was kept, as if an opening were missing from the model."
+            )
+            self._notes.add(
+                "review", "blocked-stair", message, *way.rooms, global_id=way.global_id, at=way.position
+            )
+        if all(run.form == "treads" for run in runs) and (clear := narrowed(treads, way.width, self._fabric)):
+            way.width, way.nominal = clear, False
+            way.evidence += "; width between walls and railings"
+
     def _exit_by_steps(self, door: OuterDoor, ways: list[DraftLink]) -> None:
         """One exit for the door: by a ramp if there is one, else by the shortest stair."""
         way = min(ways, key=lambda way: (way.kind != "ramp", way.length))
@@ -308,7 +328,7 @@ def _way(climb: Climb, lower: Stop, upper: Stop) -> DraftLink:
     width = min([each.width for each in runs] + [door.width.metres for door in doors])
     for stop in (lower, upper):
         length += math.dist(climb.treads[stop.index].point, stop.end.point or climb.treads[stop.index].point)
-    marked = flag(standard_properties(run.element).get("FireExit"))
+    marks = [way_traits(standard_properties(each.element)) for each in dict.fromkeys(runs)]
     start, end = (upper, lower) if lower.end.room is None else (lower, upper)
     return DraftLink(
         "ramp" if all(each.kind == "ramp" for each in runs) else "stair",
@@ -321,5 +341,6 @@ def _way(climb: Climb, lower: Stop, upper: Stop) -> DraftLink:
         global_id=run.element.GlobalId or "",
         name=text(run.element.Name),
         nominal=any(door.width.nominal and door.width.metres == width for door in doors),
-        traits=doors[0].traits if doors else FireTraits(fire_exit=marked),
+        # A stair's own rating is that of its structure, and holds no smoke back.
+        traits=in_series([*([door.traits for door in doors] or [WayTraits()]), *marks]),
     )

@@ -50,7 +50,7 @@ _BY_KIND: Final[dict[SpaceKind, Words]] = {
     "stair": Words(r"\bstair|treppe|stiege|\btrh\b|escalier|\btrap(pen)?(huis|hal|gat)?\b|noodtrap|стълб"),
     "corridor": Words(
         r"corridor|hallway|passage|circulation|flur\b|\b(flucht|lauben|verbindungs)?gang\b|korridor",
-        r"couloir|degagement|overloop|verkeersruimte|коридор",
+        r"\bcorr\b|couloir|degagement|overloop|verkeersruimte|коридор",
     ),
     "lobby": Words(
         r"lobby|foyer|vestibul|entrance|\bentry\b|\blanding\b|eingang|vorraum|vorplatz|windfang|diele|schleuse",
@@ -58,7 +58,11 @@ _BY_KIND: Final[dict[SpaceKind, Words]] = {
         r"^hall( \d+)?$|\bhall d|(lift|elevator) hall|hall ascenseur|aufzugs?halle|площадка",
     ),
 }
-_NOT_THE_STAIR: Final = Words(r"under ?(the )?stair|unter (der )?treppe|sous (l )?escalier|trapkast")
+_OFF_THE_WAY: Final = Words(
+    r"under ?(the )?stair|unter (der )?treppe|sous (l )?escalier|trapkast",
+    r"(stair\w*|corridor|hallway|lobby|landing|entrance) "
+    r"(store|storage|cupboard|closet|wc|toilet)( room)?( \w?\d+)?$",
+)
 
 OPEN_AIR: Final = Words(
     r"balcon|balkon|terrace|terras|loggia|\bpatio|veranda|\bporch|courtyard|innenhof|\bcour\b|\bdeck\b",
@@ -106,7 +110,8 @@ USES: Final = {
     "storage": Words(r"storage|^store( room)?$|^(group )?s ?[12]$|\blager|stockage|opslag|склад"),
 }
 UNSTATED: Final = Words(
-    r"^(|0|n a|none|tbd|(un|not ?)defined|unknown|general|allgemeine?s?|occupancy ?(type)?)$"
+    r"^(|0|n a|none|keine?|aucune?|geen|tbd|"
+    r"(un|not ?)defined|unknown|general|allgemeine?s?|occupancy ?(type)?)$"
 )
 OCCUPIED: Final = Words(
     *(named.pattern.pattern for use, named in USES.items() if use != "storage"),
@@ -114,7 +119,12 @@ OCCUPIED: Final = Words(
     r"bedroom|living|lounge|kitchen|grossraum|arbeits|wohn|schlaf|kuche|sejour|werkplek",
 )
 HATCH: Final = Words(r"\bhatch|trap ?door|access panel|luke\b|\btrappe\b|luik\b|\bлюк\b")
-REVOLVING: Final = Words(r"revolving|karussell|carrousel|tambour|въртящ")
+REVOLVING: Final = Words(r"revolving|karussell|carrousel|tambour|porte tournante|trommeltue?r|въртящ")
+SEALED: Final = Words(
+    r"(blocked|bricked|boarded) up|(sealed|fixed|screwed|welded) shut|\bdummy\b|(false|fake|blind) door",
+    r"zugemauert|blindtue?r|scheintue?r|condamnee|\bmuree\b|fausse porte|dichtgemetseld|зазидан",
+)
+DEMOLISHED: Final = Words(r"demoli|abbruch|abriss|ruckbau|\bslo(op|pen)\b|разруш|събар")
 LADDER: Final = Words(r"ladder|leiter\b|echelle")
 BARRIER: Final = Words(
     r"wall|partition|screen|glaz|rail|balustrade|fence|wand\b|gelander|brustung|zaun|cloison|\bmur\b",
@@ -138,7 +148,7 @@ _WING: Final = re.compile(
 
 def kind_named(name: str) -> SpaceKind | None:
     """The kind that a name gives first. A lift's lobby and its machine room are no lifts."""
-    if name in _NOT_THE_STAIR or (name in _LIFT and name in MACHINE_ROOM):
+    if name in _OFF_THE_WAY or (name in _LIFT and name in MACHINE_ROOM):
         return "room"
     folded = fold(name)
     found = [(hit.start(), kind) for kind, words in _BY_KIND.items() if (hit := words.pattern.search(folded))]

@@ -43,6 +43,7 @@ class Space:
     load: int | None = None  # The people that it is designed for. Here and below, None is "not stated".
     sprinklered: bool | None = None
     accessible: bool | None = None
+    fire_exit: bool | None = None
 
     @property
     def whole(self) -> str:
@@ -71,6 +72,7 @@ class Link:
     fire_rating_min: int | None = None  # Here and below, None is "not stated".
     self_closing: bool | None = None  # The one exception: the forecast counts on it to hold smoke.
     fire_exit: bool | None = None
+    accessible: bool | None = None
 
     @property
     def is_exit(self) -> bool:

@@ -77,9 +77,10 @@ def test_no_field_of_the_core_is_lost():
         0,
         False,
         True,
+        False,
     )
     link = Link(
-        "l", "a", "outdoors", "ramp", 0, 1, True, True, "L", (0, 0), "h", "seen", True, 30, False, True
+        "l", "a", "outdoors", "ramp", 0, 1, True, True, "L", (0, 0), "h", "seen", True, 30, False, True, False
     )
     building = Building("N", (space,), (link,), True, ((-1, "Cellar"),))
     for item in (space, link, building):

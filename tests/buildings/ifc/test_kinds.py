@@ -3,7 +3,7 @@ import shapely
 
 from examples.office.sketch import Sketch
 from safecore import untracked_positions
-from tests.buildings.ifc.cases import codes, joins, named, open_plan, space, typed
+from tests.buildings.ifc.cases import bungalow, codes, joins, named, open_plan, space, typed
 
 
 def with_cell(name, through=False, **options):
@@ -134,3 +134,21 @@ def test_mullions_without_panes_are_no_passage(imported):
         sketch.element("IfcMember", "", sketch.prism((5.97, y, 6.03, y + 0.05), 0, 3), parent=wall)
     result = imported(sketch)
     assert joins(result) == [] and "doubtful-passage" in codes(result)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("Corridor store 2", "room"), ("Stair cupboard", "room"), ("Store corridor", "corridor")],
+)
+def test_store_off_a_corridor_is_a_room(imported, name, kind):
+    sketch = bungalow()
+    named(sketch, "room").LongName = name
+    assert space(imported(sketch), "room").kind == kind
+
+
+def test_void_with_a_floor_and_a_door_is_counted_once(imported):
+    sketch = bungalow()
+    sketch.door((6, 2))
+    named(sketch, "room").LongName = "Open to below"
+    result = imported(sketch)
+    assert (len(result.building.spaces), codes(result)) == (2, [])

@@ -9,7 +9,7 @@ import pytest
 from buildings import load_building, load_sensor_map
 from buildings.ifc import import_model
 from safecore import InputError
-from tests.buildings.ifc.cases import bungalow, codes, house, named, space, typed
+from tests.buildings.ifc.cases import bungalow, codes, house, link, named, space, typed
 
 
 def load(result, name):
@@ -34,6 +34,28 @@ def test_use_load_and_access_are_read_from_a_space_or_its_type(imported, schema)
         (space(result, n).use, load(result, n), space(result, n).accessible) for n in ("room", "bed", "hall")
     ]
     assert found == [("office", 9, True), ("Ward", 5, None), ("", None, None)]
+
+
+def test_fire_exit_and_access_are_read_from_spaces_doors_and_stairs(imported):
+    sketch = house()
+    sketch.properties(named(sketch, "hall"), "Pset_SpaceFireSafetyRequirements", FireExit=True)
+    sketch.properties(named(sketch, "Front door"), "Pset_DoorCommon", HandicapAccessible=False)
+    assert codes(imported(sketch)) == []
+    sketch.properties(
+        named(sketch, "Stair"), "Pset_StairCommon", FireExit=True, HandicapAccessible=True, FireRating="R60"
+    )
+    result = imported(sketch)
+    stair = link(result, "stair_hall_landing")
+    assert (stair.fire_exit, stair.accessible, stair.fire_rating_min) == (True, True, None)
+    assert [space(result, name).fire_exit for name in ("hall", "room")] == [True, None]
+    assert (link(result, "exit_hall").accessible, codes(result)) == (False, ["not-accessible"])
+    assert codes(imported(sketch, "exits: [exit_hall]")) == []
+
+
+def test_escape_window_is_reported_at_its_room(imported):
+    sketch = house()
+    sketch.properties(sketch.door((12, 4), 1, 1.2, 0.9, kind="IfcWindow"), "Pset_WindowCommon", FireExit=True)
+    assert [(f.code, f.spaces) for f in imported(sketch).findings] == [("unused-fire-exit", ("bed",))]
 
 
 def test_zones_count_is_shared_among_its_rooms(imported):

@@ -47,6 +47,7 @@ def test_every_value_of_the_schemas_is_decided(schema):
         ("OperationType", "LIFTING_HORIZONTAL", "vehicle-door"),
         ("OperationType", "DOUBLE_DOOR_LIFTING_VERTICAL", "vehicle-door"),
         ("Name", "Drehkreuz", "barrier"),
+        ("Name", "Door, bricked up", "doubtful-door"),
         ("Name", "Elevator door", "doubtful-exit"),
     ],
 )
@@ -71,10 +72,39 @@ def test_catalogue_name_is_not_what_people_call_a_door(imported, name, kept):
     assert link(imported(with_back_door(name=name)[0]), "exit_room").name == name * kept
 
 
-def test_door_marked_for_demolition_is_left_out(imported):
+@pytest.mark.parametrize(
+    ("group", "key", "value", "count"),
+    [
+        ("Pset_DoorCommon", "Status", ["DEMOLISH"], 1),
+        ("Phasing", "Phase Demolished", "New Construction", 1),
+        ("Phasing", "Phase Demolished", "None", 2),
+        ("AC_Pset_RenovationAndPhasing", "Renovation Status", "To Be Demolished", 1),
+        ("AC_Pset_RenovationAndPhasing", "Renovation Status", "Existing", 2),
+    ],
+)
+def test_door_marked_for_demolition_is_left_out(imported, group, key, value, count):
     sketch, door = with_back_door()
-    sketch.properties(door, "Pset_DoorCommon", Status=["DEMOLISH"])
-    assert exits(imported(sketch)) == ["door hall outdoors"]
+    sketch.properties(door, group, **{key: value})
+    assert len(exits(imported(sketch))) == count
+
+
+@pytest.mark.parametrize(
+    ("drum", "stated", "width_mm"), [(3, 0, 900), (1.6, 0, 800), (3, 2.9, 900), (3, 1.2, 1200)]
+)
+def test_revolving_door_counts_for_one_side_of_its_drum(imported, drum, stated, width_mm):
+    sketch, door = with_back_door(drum, "Porte tournante")
+    sketch.properties(door, "Dimensions", ClearWidth=float(stated))
+    result = imported(sketch)
+    found = link(result, "exit_room")
+    assert (found.width_mm, found.nominal, codes(result)) == (width_mm, stated != 1.2, ["revolving-door"])
+
+
+@pytest.mark.parametrize(("column", "linked"), [((5.5, 1.4, 5.9, 2.6), False), ((5.5, 1, 5.9, 1.6), True)])
+def test_column_against_a_door_shuts_it_and_one_at_its_jamb_does_not(imported, column, linked):
+    sketch, _ = with_back_door()
+    sketch.element("IfcColumn", "C1", sketch.prism(column, 0, 3))
+    result = imported(sketch)
+    assert ("door hall room" in joins(result), codes(result)) == (linked, [] if linked else ["doubtful-door"])
 
 
 def test_fixed_leaf_of_unknown_size_counts_for_half_until_it_is_measured(imported):
@@ -122,6 +152,9 @@ def test_lining_and_panels_of_ifc4x3_are_property_sets(imported):
         ("Clear Width", "IfcLengthMeasure", 1420.0, 1420),
         ("Durchgangslichte Breite", "IfcReal", 1.42, 1420),
         ("ClearWidth", "IfcLabel", "1420", 1420),
+        ("Clear Width", "IfcText", "142 cm", 1420),
+        ("Clear Width", "IfcText", "1,42", 1420),
+        ("Clear Width", "IfcText", "4' - 8\"", 1420),
         ("Clear Width", "IfcLengthMeasure", 0.0, 1600),
         ("Clear Width", "IfcLengthMeasure", 1900.0, 1600),
         ("Clear Width Required", "IfcLengthMeasure", 850.0, 1600),

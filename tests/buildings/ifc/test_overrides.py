@@ -164,3 +164,23 @@ def test_overrides_shown_in_the_manual_fit_the_example(tmp_path):
     result = import_model(ROOT / "examples" / "office" / "office.ifczip", tmp_path / "shown.yaml")
     assert result.counts()["exits"] == 7  # Six, with two added and one locked.
     assert link(result, "door_G11_G12").position_mm == (18000, 3000)
+
+
+@pytest.mark.parametrize("correction", ["exits: [bed]", "add_links: [{from: bed, to: outdoors}]"])
+def test_added_fire_escape_includes_the_way_down(imported, correction):
+    assert link(imported(house(), correction), "exit_bed").length_mm == pytest.approx(
+        3360 + 2.2 * 3200, abs=10
+    )
+
+
+@pytest.mark.parametrize(
+    ("correction", "message"),
+    [
+        ("widths_m: {exit_hall: 8.5}", "8.5 m must be a slip: the door is drawn 1.00 m wide"),
+        ("widths_m: {exit_hall: 0.085}", "must be a slip"),
+        ("add_links: [{from: room, to: outdoors, at_m: [12, 2000]}]", "1,992 m from its spaces"),
+    ],
+)
+def test_slipped_unit_is_refused(imported, correction, message):
+    with pytest.raises(InputError, match=f"line 1: .*{message}"):
+        imported(house(), correction)
