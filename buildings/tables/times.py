@@ -247,13 +247,15 @@ class Times:
                 mine, its = (quoted(self._table.header[column.index]) for column in (self._column, dated))
                 cure = f"give the unit of {mine} in its heading, as 'time_min', or rename it to use {its}"
                 raise self._table.error(line, f"the clocks {mine} and {its} run at different rates; {cure}")
-        if stamps and (epoch := other.clock().epoch):
-            with suppress(OverflowError):
+        with suppress(InputError, OverflowError):
+            if stamps and (epoch := other.clock().epoch):
                 self._epoch = epoch + (stamps[0] - times[0]) * MILLISECOND
 
     def clock(self) -> Clock:
         """What the times count from, once all have been read."""
         source = self._table.sheet.source
+        if self._stamps:
+            self._stamps.finish()
         if self._stamps or self._is_unix:
             return Clock(source, "dates", self._stamps.epoch if self._stamps else UNIX_EPOCH)
         for earlier, later in pairwise(sorted(self._minutes)):

@@ -33,7 +33,11 @@ class Timestamps:
         self._zone = next(filter(None, stated), zone)
         self._calendar = _Calendar(lambda: table.scan([date_index]), " ".join(notes).lower(), self._zone)
         self._first: datetime | None = None
-        self._latest: dict[tuple[date, Hashable], datetime] = {}  # In an hour that is repeated.
+        self._previous: datetime | None = None  # The row before, if it is in an hour that is repeated.
+        self._latest: dict[tuple[date, Hashable], datetime] = {}  # Each sensor's, in such an hour.
+        self._unsettled: dict[
+            date, InputError | None
+        ] = {}  # Until the log shows where that hour begins again.
         self.earliest: datetime | None = None
         self.has_seconds = False
 
@@ -50,10 +54,13 @@ class Timestamps:
         self.has_seconds = self.has_seconds or any(map(_SECONDS.search, cells))
         first = self._first = self._first or stamps[0]
         if doubtful := {s for s in set(stamps) if not s.tzinfo and is_repeated(s, self._zone)}:
-            stamps = [
-                self._in_repeated_hour(line, stamp, sensor, first) if stamp in doubtful else stamp
-                for line, stamp, sensor in zip(table.lines, stamps, series, strict=False)
-            ]
+            for row, (line, stamp, sensor) in enumerate(zip(table.lines, stamps, series, strict=False)):
+                self._previous = (
+                    self._in_repeated_hour(line, stamp, sensor, first) if stamp in doubtful else None
+                )
+                stamps[row] = self._previous or stamp
+        else:
+            self._previous = None
         if zone := self._zone:
             stamps = [stamp if stamp.tzinfo else with_offset(stamp, zone) for stamp in stamps]
         distinct = set(stamps)
@@ -69,21 +76,35 @@ class Timestamps:
 
     def _in_repeated_hour(self, line: int, stamp: datetime, sensor: Hashable, first: datetime) -> datetime:
         """In a known zone, a log that runs forward shows where the hour begins again."""
-        latest = self._latest.get((stamp.date(), sensor))
-        if latest and stamp <= latest:
-            runs_forward = first.replace(tzinfo=None) < stamp.replace(minute=0, second=0, microsecond=0)
-            begins_again = stamp == latest or latest - stamp >= _HALF_AN_HOUR
-            if latest.fold or not (self._zone and runs_forward and begins_again):
-                cure = "" if self._zone else f"{ZONE_CURE}; or "
-                raise self._table.error(
-                    line,
-                    f"the local time {stamp} is ambiguous: a clock change repeats that hour, and the log "
-                    f"goes back within it; {cure}give each timestamp its UTC offset, as in +01:00, or, if "
-                    "this clock never changes, put its offset in the heading: 'timestamp (UTC+01:00)'",
-                )
-        stamp = stamp.replace(fold=int(bool(latest and (latest.fold or stamp <= latest))))
-        self._latest[stamp.date(), sensor] = stamp
+        day, hour = stamp.date(), stamp.replace(minute=0, second=0, microsecond=0)
+        own = self._latest.get((day, sensor))
+        earlier = [each for each in (own, self._previous) if each and each.date() == day]
+        is_second_pass = any(each.fold for each in earlier)
+        latest = max((each for each in earlier if each.fold == is_second_pass), default=stamp)
+        repeats = own is not None and own == stamp and own.fold == is_second_pass
+        if stamp < latest or repeats:
+            runs_forward = first.replace(tzinfo=None) < hour
+            begins_again = repeats or latest - stamp >= _HALF_AN_HOUR
+            if is_second_pass or not (self._zone and runs_forward and begins_again):
+                raise self._ambiguous(line, stamp, "the log goes back within it")
+            is_second_pass, self._unsettled[day] = True, None
+        if self._zone and day not in self._unsettled:
+            self._unsettled[day] = self._ambiguous(line, stamp, "nothing shows which time round this is")
+        stamp = self._latest[day, sensor] = stamp.replace(fold=int(is_second_pass))
         return stamp
+
+    def _ambiguous(self, line: int, stamp: datetime, cause: str) -> InputError:
+        cure = "" if self._zone else f"{ZONE_CURE}; or "
+        return self._table.error(
+            line,
+            f"the local time {stamp} is ambiguous: a clock change repeats that hour, and {cause}; {cure}give "
+            "each timestamp its UTC offset, as in +01:00, or, if this clock does not change in the log, put "
+            "its offset in the heading: 'timestamp (UTC+01:00)'",
+        )
+
+    def finish(self) -> None:
+        if doubt := next(filter(None, self._unsettled.values()), None):
+            raise doubt
 
 
 class _Calendar:

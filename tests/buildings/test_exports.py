@@ -343,6 +343,20 @@ def test_named_zone_settles_local_times(load, times, seconds):
     assert [time for time, _ in values(load(dated(*times), zone=BERLIN))] == seconds
 
 
+def test_event_log_is_followed_through_a_repeated_hour_or_refused(load):
+    def read(*times, zone=BERLIN):
+        rows = "".join(
+            f"2025-10-26 {time},{point},Fire\n" for time, point in zip(times, "ABCA", strict=False)
+        )
+        log = load("time,point,event\n" + rows, "".join(f"{p},hall,smoke_alarm,\n" for p in "ABC"), zone)
+        return [time for time, _ in values(log)]
+
+    assert read("01:59:00", "02:59:00", "02:00:00", "02:01:00") == [0, 3600, 3660, 3720]
+    assert "line 3: the local time 2025-10-26 02:00:52 is ambiguous" in refusal(read, "02:59:52", "02:00:52")
+    assert "goes back within it" in refusal(lambda: read("02:59:52", "02:00:52", zone=None))
+    assert "line 2" in (message := refusal(read, "02:10:00", "02:20:00")) and "which time round" in message
+
+
 def test_origin_of_unix_time_is_the_first_reading(load):
     assert load(HEAD + "1740823210,hall,smoke,0").origin == datetime(2025, 3, 1, 10, 0, 10, tzinfo=UTC)
 
