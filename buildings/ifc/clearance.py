@@ -39,7 +39,7 @@ def narrowed(treads: Sequence[Tread], width: float, fabric: Fabric) -> float | N
             [moved(tread.point, along, way * (reach - _HANDRAIL_M)) for way in (-1, 1)]
         )
         low, high = tread.level + KNEE_M, tread.level + HEAD_M - KNEE_M
-        rails = [rail.between(low, high, across) for rail in fabric.railings.standing_on(inner, low, high)]
+        rails = [rail.between(low, high, across) for _, rail in fabric.railings.standing_on(inner, low, high)]
         taken = shapely.union_all([fabric.walls_at(tread.level - KNEE_M, across), *rails])
         lanes = shapely.length(shapely.get_parts(across.difference(taken)))
         left.append(float(lanes[lanes >= MIN_WIDTH_M].sum()) or MIN_WIDTH_M)

@@ -10,12 +10,13 @@ import shapely
 from buildings.geometry.figures import XY, grow, polygons
 from buildings.ifc import words
 from buildings.ifc.draft import SAME_LEVEL_M, DraftLink, End, Landing, Notes, Room
-from buildings.ifc.fabric import KNEE_M, Fabric
+from buildings.ifc.fabric import BODY_RADIUS_M, KNEE_M, Fabric
 from buildings.ifc.findings import Severity
-from buildings.ifc.leaves import Door, Frame
+from buildings.ifc.leaves import Door, Frame, opening_of
 from buildings.ifc.model import Element, label, parent_of, text
 from buildings.ifc.outdoors import Outdoors
 from buildings.ifc.rooms import Rooms
+from buildings.ifc.shapes import Solid
 
 _PROBES_M: Final = (0.04, 0.15, 0.3, 0.5, 0.8)
 _LINING_M: Final = 0.15  # Plaster and cladding are often modelled without the opening.
@@ -75,8 +76,9 @@ class Doors:
             self._leave_out(door, door.unfit.code, f"it is {door.unfit.what}", ends)
         elif walls:
             self._leave_out(door, "doubtful-door", _not_cut(walls[0]), ends)
-        elif not guessed and (column := self._column_against(frame)):
-            self._leave_out(door, "doubtful-door", f"the column {label(column)} stands against it", ends)
+        elif not guessed and (obstacle := self._shut_by(door, frame)):
+            code = "doubtful-door" if len(ends) == 2 else "doubtful-exit"
+            self._leave_out(door, code, f"{obstacle.is_a()} {label(obstacle)} bars it", ends)
         elif guessed and not self._is_in_wall(frame):
             self._leave_out(door, "doubtful-door", "it has no shape and is not placed in a wall", ends)
         elif None in (standing := [self._stand(end, frame.sill) for end in ends]):
@@ -120,12 +122,45 @@ class Doors:
         if wall and wall not in hosts and parent_of(wall) not in hosts:
             self._leave_out(doorway, "doubtful-passage", _not_cut(wall), ends)
 
-    def _column_against(self, frame: Frame) -> Element | None:
+    def _shut_by(self, door: Door, frame: Frame) -> Element | None:
+        """A column, a railing as at a French window, or a wall that fills the opening."""
+        aside = max(0.5 - BODY_RADIUS_M / frame.width, 0.01)
         for side in (1, -1):
-            front = shapely.LineString([frame.out(side, _LINING_M, aside) for aside in (-0.5, 0.5)])
-            if column := self.fabric.column_across(front, frame.sill):
-                return column
-        return None
+            front = shapely.LineString([frame.out(side, _LINING_M, way * aside) for way in (-1, 1)])
+            if found := self.fabric.barring(front, frame.sill):
+                return found
+        infills = (
+            e
+            for e, solid in self._uncut(door)
+            if e.is_a("IfcWall") and grow(frame.plan, 0.2).covers(solid.plan)
+        )
+        return next(infills, None)
+
+    def _uncut(self, door: Door) -> list[tuple[Element, Solid]]:
+        frame, opening = door.frame, opening_of(door.element)
+        if frame is None or opening is None or frame.source != "opening":
+            return []
+        through = shapely.LineString([frame.out(side, _LINING_M) for side in (1, -1)])
+        return self.fabric.uncut_across(through, frame.sill, opening)
+
+    def report_doubts(self, doors: Sequence[Door], ways: Sequence[DraftLink]) -> None:
+        """Of the doors that became links."""
+        linked = {way.global_id: way.rooms for way in ways}
+        for door in doors:
+            if not (rooms := linked.get(door.element.GlobalId)):
+                continue
+            if door.width.leaf_assumed:
+                message = (
+                    f"Door {label(door.element)} has a fixed leaf of unknown size, so only "
+                    f"{door.width.metres:.2f} m was counted. Give its clear width under `widths_m`."
+                )
+                self._note("review", "fixed-leaf", message, door, rooms)
+            for element, _ in self._uncut(door)[:1]:
+                message = (
+                    f"{element.is_a()} {label(element)} stands across door {label(door.element)}. "
+                    "The door was kept, as if an opening were missing from the model."
+                )
+                self._note("review", "blocked-door", message, door, rooms)
 
     def _is_in_wall(self, frame: Frame) -> bool:
         """True also if the model has no walls to be in."""
@@ -269,17 +304,6 @@ def way_through(door: Door, start: End, end: End, evidence: str) -> DraftLink:
         nominal=door.width.nominal,
         traits=door.traits,
     )
-
-
-def report_assumed_leaves(doors: Sequence[Door], ways: Sequence[DraftLink], notes: Notes) -> None:
-    assumed = {door.element.GlobalId: door for door in doors if door.width.leaf_assumed}
-    for way in ways:
-        if door := assumed.get(way.global_id):
-            message = (
-                f"Door {label(door.element)} has a fixed leaf of unknown size, so only "
-                f"{door.width.metres:.2f} m was counted. Give its clear width under `widths_m`."
-            )
-            notes.add("review", "fixed-leaf", message, *way.rooms, global_id=way.global_id, at=way.position)
 
 
 def _not_cut(wall: Element) -> str:

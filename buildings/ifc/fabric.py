@@ -8,9 +8,9 @@ import shapely
 
 from buildings.geometry.figures import XY, Figure, grow, polygons
 from buildings.ifc.draft import SAME_LEVEL_M
-from buildings.ifc.model import Element, Model, Stock, openings_of, parts_of
+from buildings.ifc.model import Element, Model, Stock, openings_of, parent_of, parts_of
 from buildings.ifc.properties import declared
-from buildings.ifc.railings import Railings
+from buildings.ifc.railings import Railings, is_barrier
 from buildings.ifc.shapes import Solid
 
 # Whatever lies between these heights above a floor is in the way.
@@ -18,6 +18,7 @@ KNEE_M: Final = 0.4
 HEAD_M: Final = 1.7
 BODY_RADIUS_M: Final = 0.25
 _STOOPING_M: Final = 1.2
+_PLASTER_M: Final = 0.07
 _HAIR_M: Final = 0.002
 
 
@@ -89,14 +90,32 @@ class Fabric:
             (wall for wall, solid in found if self._section(wall, solid, level).intersects(line)), None
         )
 
-    def column_across(self, line: Figure, level: float) -> Element | None:
-        """A column that leaves no room for a body anywhere along a line."""
-        for element, solid in self.screens.near(line, level + KNEE_M, level + HEAD_M):
-            if element.is_a("IfcColumn") and solid.is_prism and solid.plan.intersects(line):
-                gaps = shapely.length(shapely.get_parts(line.difference(solid.plan)))
-                if max(gaps, default=0) < BODY_RADIUS_M:
-                    return element
+    def barring(self, line: Figure, level: float) -> Element | None:
+        """A column or a railing that keeps a body's centre from every point of a line."""
+        low, high = level + KNEE_M, level + HEAD_M
+        near = line.buffer(BODY_RADIUS_M, quad_segs=2)
+        found = [(e, solid) for e, solid in self.screens.near(near, low, high) if e.is_a("IfcColumn")]
+        found += [(e, solid) for e, solid in self.railings.standing_on(line, low, high) if is_barrier(e)]
+        for element, solid in found:
+            shadow = solid.plan if solid.is_prism else solid.between(low, high, near)
+            if shadow.buffer(BODY_RADIUS_M).covers(line):
+                return element
         return None
+
+    def uncut_across(self, line: Figure, level: float, opening: Element) -> list[tuple[Element, Solid]]:
+        """Walls and glazing on a line through an opening, but for its own wall and mere plaster."""
+        hosts = [relation.RelatingBuildingElement for relation in opening.VoidsElements]
+        low, high = level + KNEE_M, level + HEAD_M
+        found = []
+        for element, solid in self.walls.near(line, low, high) + self.screens.near(line, low, high):
+            if element in hosts or parent_of(element) in hosts or solid.base > low or solid.top < high:
+                continue
+            thickness = solid.plan.intersection(line).length
+            if thickness > (_PLASTER_M if element.is_a("IfcWall") else 0):
+                holes = self._model.solids(openings_of(element), "openings")
+                if not any(hole.base < low < hole.top and hole.hull.intersects(line) for _, hole in holes):
+                    found.append((element, solid))
+        return found
 
     def slab_over(self, point: XY, level: float) -> Element | None:
         """A floor so low over a point that nobody can pass, even stooping."""

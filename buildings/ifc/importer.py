@@ -8,7 +8,7 @@ from typing import get_args
 from buildings.documents.validation import load_document
 from buildings.geometry.figures import XY
 from buildings.ifc.assemble import Assembly
-from buildings.ifc.doors import Doors, report_assumed_leaves
+from buildings.ifc.doors import Doors
 from buildings.ifc.draft import DraftLink, Notes, Room, name_ways
 from buildings.ifc.fabric import Fabric
 from buildings.ifc.findings import ImportFinding, Severity
@@ -178,7 +178,7 @@ def _find_ways(
     doors.settle(stairs.claimed)
     passages = Passages(model, rooms, fabric, shut, [run.treads[0].point for run in runs], notes)
     ways = [*doors.ways, *stairs.ways, *passages.between_rooms(), *passages.to_outdoors(outdoors)]
-    report_assumed_leaves(leaves, ways, notes)
+    doors.report_doubts(leaves, ways)
     return ways, doors.left_out
 
 

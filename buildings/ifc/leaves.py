@@ -69,7 +69,7 @@ class Door:
 def read_doors(model: Model) -> list[Door]:
     """An opening is a box and a door has hinges and handles, so a door is meshed only if it must be."""
     elements = model.all("IfcDoor")
-    model.solids([opening for door in elements if (opening := _opening(door))], "door openings")
+    model.solids([opening for door in elements if (opening := opening_of(door))], "door openings")
     frames = {door.id(): _from_opening(model, door) for door in elements}
     for mesh in (model.rough_solids, model.solids):
         for door, body in mesh([door for door in elements if not frames[door.id()]], "doors"):
@@ -100,7 +100,7 @@ def read_doorways(model: Model, doors: list[Door]) -> list[Door]:
     return doorways
 
 
-def _opening(door: Element) -> Element | None:
+def opening_of(door: Element) -> Element | None:
     return next((relation.RelatingOpeningElement for relation in door.FillsVoids), None)
 
 
@@ -110,7 +110,7 @@ def _nominal_width(model: Model, door: Element) -> float | None:
 
 
 def _from_opening(model: Model, door: Element) -> Frame | None:
-    opening = _opening(door)
+    opening = opening_of(door)
     if opening is None or (hole := model.solid(opening)) is None:
         return None
     frame = _in_wall(model, door, opening, hole)
@@ -202,8 +202,10 @@ def _unfit(actions: set[Action], name: str, frame: Frame | None, width: float) -
     low = frame is not None and frame.height < _MIN_HEIGHT_M
     if "hatch" in actions or name in words.HATCH or low or width < MIN_WIDTH_M:
         return Unfit("hatch", "a hatch")
-    if "lifts" in actions or (
-        width >= _VEHICLE_WIDTH_M and ("gate" in actions or name in words.VEHICLE_DOOR)
+    if (
+        "lifts" in actions
+        or name in words.SHUTTER
+        or (width >= _VEHICLE_WIDTH_M and ("gate" in actions or name in words.VEHICLE_DOOR))
     ):
         return Unfit("vehicle-door", "a vehicle door or shutter")
     if name in words.SEALED:

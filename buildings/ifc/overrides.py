@@ -29,6 +29,7 @@ _ABOUT_USING_A_WAY: Final = (
     "exit-through-service-room",
     "not-accessible",
     "blocked-stair",
+    "blocked-door",
 )
 _SLIPPED_POINT: Final = 5  # A measured door is never this many times as wide as drawn, or as narrow.
 _FARTHEST_M: Final = 50  # From an added link to its spaces.

@@ -24,7 +24,7 @@ class Railings:
     def __init__(self, model: Model) -> None:
         self._model = model
         others = model.all("IfcBuildingElementProxy")
-        barriers = {element.id() for element in others if called(element) in words.BARRIER}
+        barriers = {element.id() for element in others if is_barrier(element)}
         simple = [element for element in others if element.id() in barriers]
         self._elaborate: list[tuple[Element, Array]] = []
         for railing in model.all("IfcRailing"):
@@ -55,7 +55,7 @@ class Railings:
         found = self._simple.near(figure, low, high) + self._model.solids(wanted, "railings")
         return [solid for _, solid in found if not shapely.contains(unless_in, solid.hull)]
 
-    def standing_on(self, line: Figure, low: float, high: float) -> list[Solid]:
+    def standing_on(self, line: Figure, low: float, high: float) -> list[tuple[Element, Solid]]:
         """Those that may cross a line. One whose posts all stand beyond its ends is not meshed."""
         strip = line.buffer(_LONGEST_PIECE_M / 2, cap_style="flat")
         wanted = []
@@ -64,8 +64,11 @@ class Railings:
             level = points[(points[:, 2] > low - 1) & (points[:, 2] < high)]
             if shapely.contains_xy(strip, level[:, :2]).any():
                 wanted.append(railing)
-        found = self._simple.near(line, low, high) + self._model.solids(wanted, "railings")
-        return [solid for _, solid in found]
+        return self._simple.near(strip, low, high) + self._model.solids(wanted, "railings")
+
+
+def is_barrier(element: Element) -> bool:
+    return bool(element.is_a("IfcRailing")) or called(element) in words.BARRIER
 
 
 def _landmarks(model: Model, railing: Element) -> Array | None:

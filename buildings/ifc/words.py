@@ -83,6 +83,7 @@ VEHICLE_DOOR: Final = Words(
     r"lifting door|(vertical|high) lift|up and over|shutter|hubtor",
     r"sectionnelle|basculante|kanteldeur|roldeur|гараж",
 )
+SHUTTER: Final = Words(r"(roll(er|ing)|fire) ?shutter|roll ?up|rolltor|roldeur|rideau metallique")
 BARRIER_GATE: Final = Words(
     r"turnstile|speed ?(gate|lane)|\bboom\b|(ticket|vehicle|access|flap) (gate|barrier)|drehkreuz|drehsperre",
     r"\bschranke\b|vereinzelung|tourniquet|portillon|barriere levante|slagboom|draaikruis|турникет|бариера",

@@ -54,3 +54,25 @@ def test_stair_marked_for_demolition_links_nothing(imported):
     result = imported(sketch)
     assert "stair hall landing" not in joins(result)
     assert "doubtful-stair" in codes(result)
+
+
+@pytest.mark.parametrize(
+    ("kind", "plan", "kept", "found"),
+    [
+        ("IfcRailing", (12.15, 3.4, 12.2, 4.6), False, ["doubtful-exit"]),
+        ("IfcRailing", (12.1, 3.55, 14, 3.6), True, []),
+        ("IfcRailing", (13.3, 3, 13.35, 5), True, []),
+        ("IfcWall", (11.9, 3.55, 12.1, 4.45), False, ["doubtful-exit"]),
+        ("IfcWall", (12.1, 0, 12.2, 8), True, ["blocked-door"]),
+        ("IfcCurtainWall", (12.15, 0, 12.2, 8), True, ["blocked-door"]),
+        ("IfcWall", (12.1, 0, 12.12, 8), True, []),
+    ],
+    ids=["French window", "handrail", "landing", "infill", "outer leaf", "glazing", "render"],
+)
+def test_what_stands_across_an_exit_shuts_it_or_is_reported(imported, kind, plan, kept, found):
+    sketch = bungalow()
+    sketch.door((6, 2))
+    sketch.door((12, 4))
+    sketch.element(kind, "Obstacle", sketch.prism(plan, 0, 1.1 if kind == "IfcRailing" else 2.1))
+    result = imported(sketch)
+    assert ("door outdoors room" in joins(result), codes(result)) == (kept, found)

@@ -47,6 +47,7 @@ def test_every_value_of_the_schemas_is_decided(schema):
         ("OperationType", "LIFTING_HORIZONTAL", "vehicle-door"),
         ("OperationType", "DOUBLE_DOOR_LIFTING_VERTICAL", "vehicle-door"),
         ("Name", "Drehkreuz", "barrier"),
+        ("Name", "Roller shutter", "vehicle-door"),
         ("Name", "Door, bricked up", "doubtful-door"),
         ("Name", "Elevator door", "doubtful-exit"),
     ],
