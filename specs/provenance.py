@@ -8,7 +8,7 @@ from typing import Final, Literal
 from safecore.model import parameters as fixed
 from safecore.model.observation import MILLI
 from safecore.model.policy import DEFAULT_POLICY
-from safecore.model.quantities import MICRO, QUANTITIES
+from safecore.model.quantities import BURNT_ABOVE, COLLAPSE_MS, DENSE, MICRO, QUANTITIES, STEADY_MS
 
 Source = Literal["from the paper", "chosen"]
 _PAPER: Final = "from the paper"
@@ -38,11 +38,16 @@ def _micro(value: int, unit: str = "") -> str:
     return _decimal(value, MICRO, unit)
 
 
+def _share(level: int) -> str:
+    return f"{_decimal(level, 10)} % of the threshold"
+
+
 def _topic(topic: str, *rows: tuple[str, str, Source, str]) -> tuple[Value, ...]:
     return tuple(Value(topic, *row) for row in rows)
 
 
 _POLICY, _WEIGHTS, _EVENTS = DEFAULT_POLICY, DEFAULT_POLICY.weights, fixed.VALUE_EVENTS
+_SMOKE, _FITTED = fixed.SMOKE_MS, "Fitted to CFAST fires in three invented buildings."
 _FUSION = {name: dict(meaning.weights) for name, meaning in QUANTITIES.items()}
 _LOWEST = {name: meaning.lowest for name, meaning in QUANTITIES.items()}
 
@@ -74,6 +79,55 @@ VALUES: Final = (
         ("lowest believable smoke index", _micro(_LOWEST["smoke"]), _CHOSEN, "Up to zero it is drift."),
         ("lowest believable CO₂", _micro(_LOWEST["co2"], "ppm"), _CHOSEN,
          "Analysers scaled for fire gases drift by hundreds of ppm, and -999 is an error code."),
+    ),
+    *_topic(
+        "Other sensors",
+        ("smoke detector", _micro(QUANTITIES["smoke"].detects_at or 0), _CHOSEN, "4 %/m ends standby."),
+        ("heat detector", _micro(QUANTITIES["temperature"].detects_at or 0, "°C"), _CHOSEN, "Just under the hazard, and above any weather."),
+        ("CO detector", _micro(QUANTITIES["co"].detects_at or 0, "ppm"), _CHOSEN, "A quarter of what closes a place."),
+        ("HCN detector", _micro(QUANTITIES["hcn"].detects_at or 0, "ppm"), _CHOSEN, "Under what closes a place."),
+        ("CO, full scale", _micro(QUANTITIES["co"].full_scale, "ppm"), _CHOSEN, "It closes a place at 198 ppm, half of what impairs escape in ten minutes."),
+        ("HCN, full scale", _micro(QUANTITIES["hcn"].full_scale, "ppm"), _CHOSEN, "It closes a place at 8 ppm."),
+        ("O₂, full scale of its fall", _micro(QUANTITIES["o2"].full_scale, "%"), _CHOSEN, "It closes a place at 18 %."),
+        ("burnt above", _micro(BURNT_ABOVE, "°C"), _CHOSEN, "A sensor that has been this hot is not believed again."),
+        ("a collapse", f"from {DENSE} times the threshold to clear in {_milli(COLLAPSE_MS, 's')}", _CHOSEN, "Air does not clear so fast."),
+        ("a contact is steady after", _milli(STEADY_MS, "s"), _CHOSEN, "Or after the hold, if it chatters."),
+    ),
+    *_topic(
+        "The forecast (`default` policy)",
+        ("a trace", _share(fixed.TRACE_LEVEL), _CHOSEN, "About 1 %/m of smoke, a quarter of a detector's threshold."),
+        ("a trace or a pre-alarm leaves", _milli(fixed.FIRST_SIGN_LEAVES_MS, "s"), _CHOSEN, _FITTED),
+        ("heat, CO₂ and O₂ are followed from", _share(fixed.RISING_FROM), _CHOSEN, "29 °C, or 5,250 ppm: clean air has them too."),
+        ("the least rise", f"{_share(fixed.LEAST_RISE)} in {_milli(fixed.RISE_WITHIN_MS, 's')}", _CHOSEN, "5 °C: more than noise or weather."),
+        ("a trace or a rise is kept for", _milli(fixed.SIGN_LASTS_MS, "s"), _CHOSEN, "One that comes to nothing is dust or drift."),
+        ("horizon", _milli(fixed.HORIZON_MS, "s"), _CHOSEN, "Beyond it the rules say little. A hazard's neighbours are always forecast."),
+        ("smoke through an opening", _milli(fixed.SMOKE_MM_PER_S, "m/s"), _CHOSEN, _FITTED),
+        ("smoke past a door", _milli(_SMOKE["door"], "s"), _CHOSEN, _FITTED),
+        ("past a locked or self-closing door", _milli(_SMOKE["shut_door"], "s"), _CHOSEN, "It leaks, and people open it."),
+        ("and first, to fill down to the door", f"{_milli(fixed.FILLING_MS_PER_M2, 's/m²')}, at most {_milli(fixed.MOST_FILLING_MS, 's')}", _CHOSEN, _FITTED),
+        ("up a storey", _milli(_SMOKE["up"], "s"), _CHOSEN, _FITTED),
+        ("down a storey", _milli(_SMOKE["down"], "s"), _CHOSEN, _FITTED),
+        ("down a storey, from a fire found late", _milli(_SMOKE["forced_down"], "s"), _CHOSEN, _FITTED),
+        ("found late", _share(fixed.FOUND_LATE_LEVEL), _CHOSEN, "The first hazard's first reading. Such sensors give no time to spare."),
+        ("a threat is put off when it is within", _milli(fixed.LEAST_NOTICE_MS, "s"), _CHOSEN, "Nothing has been sensed there yet."),
+        ("by half its age, and at least", _milli(fixed.LEAST_DEFERRAL_MS, "s"), _CHOSEN, "A door that has held is likely to go on holding."),
+    ),
+    *_topic(
+        "Deadlines (`default` policy)",
+        ("a second too late, in seconds of walking", str(fixed.LATENESS_WEIGHT), _CHOSEN, _FITTED),
+        ("the most lateness counted", _milli(fixed.MOST_LATENESS_MS, "s"), _CHOSEN, "Later than this, a place is simply lost."),
+        ("time to start, from the first hazard", _milli(fixed.TIME_TO_START_MS, "s"), _CHOSEN, "Few people move sooner."),
+        ("nearly through", _milli(fixed.NEARLY_THROUGH_MS, "s"), _CHOSEN, "Turning round takes about as long."),
+        ("time between reviews", _milli(fixed.REVIEW_MS, "s"), _CHOSEN, "Two cycles. New smoke on a route does not wait for it."),
+        ("for a crowd of up to", str(fixed.REVIEW_CROWD), _CHOSEN, "It grows as the square of a larger one, which is slower to change."),
+    ),
+    *_topic(
+        "Shelter and refuges",
+        ("head height", _milli(fixed.HEAD_HEIGHT_MM, "m"), _CHOSEN, "Smoke sensed this low cannot be walked under."),
+        ("the hottest ceiling to walk under", f"{fixed.PASSABLE_CEILING_C} °C", _CHOSEN, "Above it, waiting is advised."),
+        ("a refuge is within", _milli(fixed.REFUGE_WITHIN_MM, "m"), _CHOSEN, "About a minute's walk."),
+        ("and is at least", _decimal(fixed.SMALLEST_REFUGE_CM2, 10_000, "m²"), _CHOSEN, "Anything smaller is a riser or a cupboard."),
+        ("a burning part's multiplier", f"{fixed.PART_OVER_THRESHOLD:,}", _CHOSEN, "Many cooler parts of a hazard are better than one that reads as a hazard."),
     ),
     *_topic(
         "Risk and replanning",

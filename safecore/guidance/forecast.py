@@ -10,7 +10,13 @@ from safecore.guidance.spread import Spread
 from safecore.hazards.sensing import CONTACTS
 from safecore.model.observation import MILLI
 from safecore.model.outcome import Change, Threat
-from safecore.model.parameters import FOUND_LATE_LEVEL, LEAST_NOTICE_MS, SIGN_LASTS_MS, TIME_TO_START_MS
+from safecore.model.parameters import (
+    FIRST_SIGN_LEAVES_MS,
+    FOUND_LATE_LEVEL,
+    LEAST_NOTICE_MS,
+    SIGN_LASTS_MS,
+    TIME_TO_START_MS,
+)
 from safecore.routing.outlook import Outlook
 
 _LEAST_REVISION_MS: Final = 5_000
@@ -27,6 +33,9 @@ class Forecast:
 
     def outlook(self, time_ms: int) -> Outlook:
         left_ms = {place: (threat.lost_ms or 0) - time_ms for place, threat in self.threats.items()}
+        for place in self.begun:
+            if self.threats[place].rule == "pre_alarm":  # However old, it may be the alarm next.
+                left_ms[place] = min(left_ms[place], FIRST_SIGN_LEAVES_MS)
         start_ms = min(self.hazard_ms.values(), default=time_ms) + TIME_TO_START_MS - time_ms
         return Outlook(left_ms, self.begun, max(start_ms, 0))
 
