@@ -43,9 +43,7 @@ def main():
     print(
         f"{sum(lead > 0 for lead in leads)} of {len(leads)} closings were warned of; {false} false warnings"
     )
-    print(
-        f"the lead was {min(leads):.0f} to {max(leads):.0f} s, with a median of {statistics.median(leads):.0f} s"
-    )
+    print(f"the lead: {min(leads):.0f} to {max(leads):.0f} s, median {statistics.median(leads):.0f} s")
     with tempfile.TemporaryDirectory() as folder:
         (office_map := Path(folder, "map.csv")).write_text(OFFICE_MAP)
         *_, announced = play(home, load_log(FIRES / "datatest2.txt", home, office_map))

@@ -32,6 +32,7 @@ class _Ways(NamedTuple):
     next_arc: list[int]
     walk_ms: list[int]
     order: list[int]
+    late_ms: list[int]  # The walk that its lateness at threatened places is worth.
 
 
 class Booker(Generic[Traveller]):
@@ -95,12 +96,12 @@ class Booker(Generic[Traveller]):
 
     def _book_batch(self, ways: _Ways, target_ms: int, captive: set[int]) -> tuple[bool, bool]:
         """Whether anyone was booked along these ways, and whether any of them was full."""
-        nearest_ms = self._nearest.walk_ms
+        nearest_ms, least_late_ms = self._nearest.walk_ms, self._nearest.late_ms
         # Near before far, and of those who divert, first those who lose least by it.
         turns = sorted(
             (space not in captive, 2 * ways.walk_ms[space] - nearest_ms[space], space)
             for space in self._waiting
-            if ways.walk_ms[space] <= target_ms
+            if ways.walk_ms[space] + max(ways.late_ms[space] - least_late_ms[space], 0) <= target_ms
         )
         full: set[int] = set()
         booked = False
@@ -125,7 +126,8 @@ class Booker(Generic[Traveller]):
         head, leaving = self._graph.head, self._leaving
         arc_ms, free_ms = self._queues.walk_ms, self._queues.free_ms
         spaces, speed = len(leaving), speed_mm_per_s(steps=False)
-        ways = tolled, next_arc, walk_ms, order = _Ways(self._cost.copy(), [-1] * spaces, [0] * spaces, [])
+        ways = _Ways(self._cost.copy(), [-1] * spaces, [0] * spaces, [], [0] * spaces)
+        tolled, next_arc, walk_ms, order, late_ms = ways
         distance = [0] + [CLOSED] * (spaces - 1)
         heap = [(0, 0)]
         while heap:
@@ -144,6 +146,10 @@ class Booker(Generic[Traveller]):
                         heappush(heap, (total, other))
                     else:
                         order.append(other)
+        if tolls := self._deadlines.tolls:
+            for space in order[1:]:
+                arc = next_arc[space]
+                late_ms[space] = late_ms[head[arc]] + tolls.get(arc, 0) * MILLI // speed
         return ways
 
     def _captives(self) -> set[int]:

@@ -90,7 +90,7 @@ class Prices:
         }
         self.cost = [0] * len(graph.head)
         self.deadlines = Deadlines(graph, outlook.left_ms, outlook.start_ms)
-        self.tolls = self.deadlines.least_tolls
+        self.tolls = self.deadlines.tolls
         self._price(range(len(graph.head)))
 
     def _price(self, arcs: Sequence[int]) -> None:

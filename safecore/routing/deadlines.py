@@ -32,11 +32,10 @@ class Deadlines:
         latest_first = sorted(self._left_ms, key=self._left_ms.__getitem__, reverse=True)
         self.passes = {arc ^ 1: place for place in latest_first for arc in self._entering[place]}
         self.priced_until_ms = [UNREACHED] * len(graph.head) if self._left_ms else []
-        self.least_tolls = Counter[int]()  # By arc.
+        self.tolls = Counter[int]()  # By arc.
         for place, arcs in self._entering.items():
             walk_ms = max(map(graph.length_mm.__getitem__, arcs), default=0) * MILLI // _SPEED
-            if toll := self._raise(place, walk_ms):
-                self.least_tolls.update(dict.fromkeys(arcs, toll))
+            self._raise(place, walk_ms)
 
     def __bool__(self) -> bool:
         return bool(self._left_ms)
@@ -55,7 +54,9 @@ class Deadlines:
         for arc in self._entering[place]:
             if self.passes[arc ^ 1] == place:
                 self.priced_until_ms[arc ^ 1] = left_ms + next_ms if next_ms < MOST_LATENESS_MS else UNREACHED
-        return LATENESS_WEIGHT * (priced_ms - before_ms) * _SPEED // MILLI
+        if toll := LATENESS_WEIGHT * (priced_ms - before_ms) * _SPEED // MILLI:
+            self.tolls.update(dict.fromkeys(self._entering[place], toll))
+        return toll
 
 
 def _entering(graph: Graph, place: str) -> list[int]:

@@ -62,7 +62,7 @@ class Planner:
         """A sign cannot know who will read it or when, so it shuns only where smoke has begun."""
         cost = self._router(False).cost.copy()
         begun = Deadlines(self._graph, dict.fromkeys(self._setting.outlook.begun, 0), TIME_TO_START_MS)
-        tolls = begun.least_tolls
+        tolls = begun.tolls
         tolls.subtract(self._prices.tolls)
         for arc, toll in tolls.items():
             cost[arc] += toll if cost[arc] < CLOSED else 0
