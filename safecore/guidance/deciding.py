@@ -34,11 +34,16 @@ class Round:
     """One cycle's decisions in one zone. Maps of people are by occupant id."""
 
     def __init__(
-        self, setting: Setting, briefing: Briefing, spaces: Mapping[str, int], diverted: frozenset[str]
+        self,
+        setting: Setting,
+        briefing: Briefing,
+        spaces: Mapping[str, int],
+        diverted: frozenset[str],
+        under_way: frozenset[str],
     ) -> None:
         self._setting, self._briefing, self._spaces = setting, briefing, spaces
         self._standing = briefing.advice[setting.graph.zone].standing
-        self.diverted = set(diverted)
+        self.diverted, self._under_way = set(diverted), under_way
 
     def run(self, triggers: Triggers, strayed: Mapping[str, Occupant], issued: Issued) -> None:
         due = self._due(triggers, strayed)
@@ -72,21 +77,25 @@ class Round:
         return due
 
     def _is_spared(self, plan: Plan, reason: Reason, triggers: Triggers) -> bool:
-        """Crowds and threats turn nobody to and fro, and turn nobody round who is nearly through."""
-        if reason not in SOFT:
+        """Crowds and threats turn nobody to and fro, and only a hazard turns round someone nearly through."""
+        if plan.cut_off or not plan.released:
+            return reason in SOFT and not plan.shelter
+        name, ahead = plan.occupant.id, self._ahead(plan)
+        worse = triggers.through.get(reason, set())
+        if reason in SOFT:
+            is_news = reason == "threat" and not worse.isdisjoint(ahead)
+            is_reviewed = name not in self.diverted and (reason == "crowd" or reason in triggers.everyone)
+            if not (is_news or is_reviewed):
+                return True
+        if name not in self._under_way:
             return False
-        if plan.cut_off:
-            return not plan.shelter
-        graph, left_ms = plan.graph, self._setting.outlook.left_ms
-        ahead = self._ahead(plan)
-        is_news = reason == "threat" and not triggers.through.get(reason, set()).isdisjoint(ahead)
-        is_reviewed = plan.occupant.id not in self.diverted and (
-            reason == "crowd" or reason in triggers.everyone
-        )
-        if not (is_news or is_reviewed):
+        if (
+            reason in ("hazard", "risk")
+            and reason not in triggers.everyone
+            and worse.isdisjoint(plan.released.arcs)
+        ):
             return True
-        is_under_way = graph.ids[self._spaces[plan.occupant.id]] != plan.position
-        return is_under_way and bool(left_ms) and is_nearly_through(graph, ahead, left_ms)
+        return reason in ("risk", *SOFT) and is_nearly_through(self._setting, ahead)
 
     def _issue(self, plan: Plan, reason: Reason, issued: Issued) -> None:
         name, standby = plan.occupant.id, self._briefing.standby

@@ -9,7 +9,7 @@ from safecore.guidance.forecast import Forecast, update_forecast
 from safecore.guidance.rescue import Rescues, step_rescues
 from safecore.guidance.severity import Severity, exposure_by_part, update_severity
 from safecore.guidance.zone import News, Zone, step_zone
-from safecore.model.outcome import Decision, Reason, RescueNotice
+from safecore.model.outcome import Decision, Reason, RescueNotice, Threat
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,8 @@ def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
     severity, worse = update_severity(memory.severity, briefing)
     news = _news(briefing) if memory.zones else _everything(briefing)
     for threat in threats:
-        news[site.zone_of(threat.place)].threatened.add(threat.place)
+        if not _is_put_off(threat, memory.forecast):  # That alone is no reason to send anyone back toward it.
+            news[site.zone_of(threat.place)].threatened.add(threat.place)
     for place in forecast.begun ^ memory.forecast.begun:
         news[site.zone_of(place)].begun.append(place)
     for place in worse:
@@ -40,7 +41,7 @@ def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
         for zone in sorted(stirred):
             zones[zone] = step_zone(zones[zone], site.graphs[zone], news[zone], briefing, outlook, issued)
     rescues, notices = memory.rescues, tuple[RescueNotice, ...]()
-    if stirred or (rescues.due_ms is not None and rescues.due_ms <= now):
+    if stirred or threats or (rescues.due_ms is not None and rescues.due_ms <= now):
         rescues, notices = step_rescues(
             rescues, briefing, _cut_off(rescues, briefing, issued), forecast.lost_ms
         )
@@ -54,6 +55,11 @@ def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
         next_ms=min((timer for timer in timers if timer is not None), default=None),
     )
     return Memory(tuple(zones), rescues, forecast, severity), proposal
+
+
+def _is_put_off(threat: Threat, before: Forecast) -> bool:
+    old = before.threats.get(threat.place)
+    return old is not None and old.evidence == threat.evidence and (threat.lost_ms or 0) > (old.lost_ms or 0)
 
 
 def _cut_off(rescues: Rescues, briefing: Briefing, issued: Issued) -> dict[str, Decision]:

@@ -1,11 +1,12 @@
 """When threats call for a zone's routes to be looked at again, and who is spared that."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from safecore.model.capacity import speed_mm_per_s
-from safecore.model.graph import Graph
 from safecore.model.observation import MILLI
 from safecore.model.parameters import NEARLY_THROUGH_MS, REVIEW_CROWD, REVIEW_MS
+from safecore.model.quantities import UNREACHED
+from safecore.routing.setting import Setting
 
 
 def next_review_ms(time_ms: int, people: int) -> int:
@@ -13,14 +14,16 @@ def next_review_ms(time_ms: int, people: int) -> int:
     return time_ms + REVIEW_MS * max(people, REVIEW_CROWD) ** 2 // REVIEW_CROWD**2
 
 
-def is_nearly_through(graph: Graph, arcs: Iterable[int], left_ms: Mapping[str, int]) -> bool:
-    """Whether someone on these arcs will be past every threat within a few seconds."""
-    walk_ms, is_threatened = 0, False
+def is_nearly_through(setting: Setting, arcs: Iterable[int]) -> bool:
+    """Whether there are places about to be lost on these arcs, and a few seconds' walk passes them all."""
+    graph, outlook = setting.graph, setting.outlook
+    walk_ms, is_pressed = 0, False
     for arc in arcs:
         walk_ms += graph.length_mm[arc] * MILLI // speed_mm_per_s(graph.steps[arc])
         for place in (graph.places[graph.tail[arc]], graph.link_ids[arc]):
-            if place in left_ms:
+            is_near = outlook.left_ms.get(place, UNREACHED) < walk_ms + NEARLY_THROUGH_MS
+            if is_near or place in outlook.begun or place in setting.conditions.warning:
                 if walk_ms > NEARLY_THROUGH_MS:
                     return False
-                is_threatened = True
-    return is_threatened
+                is_pressed = True
+    return is_pressed

@@ -28,6 +28,7 @@ class Zone:
     planned: Mapping[str, Levels] = field(default_factory=dict)
     spaces: Mapping[str, int] = field(default_factory=dict)
     diverted: frozenset[str] = frozenset()  # Those turned round since the hazards last changed.
+    under_way: frozenset[str] = frozenset()  # Those seen to move since standby ended.
     peak: int = 0  # The most people there have been since everyone was last booked.
     review_ms: int | None = None  # The earliest that shifts in the forecast may next replan people.
     wants_review: bool = False
@@ -46,7 +47,7 @@ class News:
     seen: list[Traveller] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     evacuated: list[str] = field(default_factory=list)  # Those of `left` who went outdoors.
-    threatened: set[str] = field(default_factory=set)  # Places whose threat began, shifted or ended.
+    threatened: set[str] = field(default_factory=set)  # Places whose threat began, came nearer or ended.
     begun: list[str] = field(default_factory=list)  # Places where smoke has begun, or is no longer expected.
     worse: list[str] = field(default_factory=list)  # Hazards now known to be worse.
 
@@ -80,7 +81,7 @@ def step_zone(
         return zone
     building, world = briefing.site.building, briefing.worlds[graph.zone]
     setting = Setting(building, graph, world, briefing.conditions, policy, zone.crowd, zone.values, outlook)
-    decisions = Round(setting, briefing, zone.spaces, zone.diverted)
+    decisions = Round(setting, briefing, zone.spaces, zone.diverted, zone.under_way)
     decisions.run(triggers, strayed, issued)
     return replace(zone, diverted=frozenset(decisions.diverted))
 
@@ -123,7 +124,11 @@ def _move_people(
                 strayed[occupant.id] = occupant
     crowd = update_crowd(zone.crowd, graph, briefing.policy, briefing.time_ms, arrivals, news.counts)
     diverted = zone.diverted.difference(news.left)
-    zone = replace(zone, crowd=crowd, spaces=spaces, diverted=diverted)
+    under_way = frozenset[str]()
+    if briefing.policy.foresight and not briefing.was_standby:
+        moved = (occupant.id for occupant, space in news.seen if zone.spaces.get(occupant.id, space) != space)
+        under_way = zone.under_way.union(moved).difference(news.left)
+    zone = replace(zone, crowd=crowd, spaces=spaces, diverted=diverted, under_way=under_way)
     return zone, {*arrivals, *news.counts}, strayed
 
 

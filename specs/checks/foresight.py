@@ -189,6 +189,7 @@ def check_deadlines() -> Finding:
 
     def nobody_is_turned_round_who_is_nearly_through() -> None:
         drill = Drill(TWO_HALLS)
+        drill.act(-5, "start", "")
         drill.at(0, _P1, Position(Occupant("P2"), "office"))
         drill.at(5, replace(_P1, space="near", time_ms=5_000))
         drill.at(10, (Sensor("door", "smoke", ("near-exit",)), 20_000))
@@ -196,12 +197,13 @@ def check_deadlines() -> Finding:
 
     def a_forecast_that_is_put_off_turns_nobody_to_and_fro() -> None:
         drill, exits = Drill(TWO_HALLS), []
-        drill.at(0, _P1, (_ALARM, MICRO), *_clear("near", "far"))
+        drill.at(-5, replace(_P1, time_ms=-5_000))
+        drill.at(0, (_ALARM, MICRO), *_clear("near", "far"))
         for time_s in range(5, 900, 5):
             outcome = drill.at(time_s, *_clear("near", "far"))
             exits += [decision.plan.exit for decision in outcome.decisions]
             drill.expect("the signs that turned", outcome.signs, ())
-        drill.expect("whether P1 was turned twice", len(exits) > 1, False)
+        drill.expect("the exits advised since", (_exit(drill), exits), ("far-exit", []))
 
     return worked(
         a_crowd_uses_it_fully_until_then,
