@@ -29,8 +29,11 @@ def events(outcome: Outcome, everything: bool = False) -> Iterator[Event]:
             yield action_event(outcome.time_ms, result)
         for health in outcome.health:
             yield {"event": "sensor", "time_s": now, "sensor": health.sensor, "health": health.health}
+    hazards = (change for change in outcome.changes if change.is_hazard and change.active)
+    closing = {shown.reading for change in hazards for shown in change.evidence}
     for detection in outcome.detections:
-        yield detection_event(outcome.time_ms, detection)
+        if everything or detection.reading not in closing:  # Or its hazard says all that it would.
+            yield detection_event(outcome.time_ms, detection)
     for change in outcome.changes:
         if everything or change.is_hazard:
             yield change_event(outcome.time_ms, change)

@@ -9,7 +9,7 @@ from safecore.guidance.forecast import Forecast, update_forecast
 from safecore.guidance.rescue import Rescues, step_rescues
 from safecore.guidance.severity import Severity, exposure_by_part, update_severity
 from safecore.guidance.zone import News, Zone, step_zone
-from safecore.model.outcome import Decision, Reason, RescueNotice, Threat
+from safecore.model.outcome import Decision, Reason, RescueNotice
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +27,9 @@ def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
     forecast, threats = update_forecast(memory.forecast, briefing, afresh=not memory.zones)
     severity, worse = update_severity(memory.severity, briefing)
     news = _news(briefing) if memory.zones else _everything(briefing)
-    for threat in threats:
-        if not _is_put_off(threat, memory.forecast):  # That alone is no reason to send anyone back toward it.
-            news[site.zone_of(threat.place)].threatened.add(threat.place)
+    # A forecast that only ages is no reason to send anyone back toward a threat.
+    for threat in threats if threats and _has_new_evidence(memory.forecast, forecast) else ():
+        news[site.zone_of(threat.place)].threatened.add(threat.place)
     for place in forecast.begun ^ memory.forecast.begun:
         news[site.zone_of(place)].begun.append(place)
     for place in worse:
@@ -57,9 +57,12 @@ def guide(memory: Memory, briefing: Briefing) -> tuple[Memory, Proposal]:
     return Memory(tuple(zones), rescues, forecast, severity), proposal
 
 
-def _is_put_off(threat: Threat, before: Forecast) -> bool:
-    old = before.threats.get(threat.place)
-    return old is not None and old.evidence == threat.evidence and (threat.lost_ms or 0) > (old.lost_ms or 0)
+def _has_new_evidence(before: Forecast, after: Forecast) -> bool:
+    def evidence(forecast: Forecast) -> set[tuple[str, object]]:
+        sensed = {(place, threat.evidence) for place, threat in forecast.threats.items() if threat.evidence}
+        return {*sensed, *forecast.hazard_ms.items()}
+
+    return not evidence(after) <= evidence(before)
 
 
 def _cut_off(rescues: Rescues, briefing: Briefing, issued: Issued) -> dict[str, Decision]:

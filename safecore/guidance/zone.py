@@ -47,7 +47,7 @@ class News:
     seen: list[Traveller] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     evacuated: list[str] = field(default_factory=list)  # Those of `left` who went outdoors.
-    threatened: set[str] = field(default_factory=set)  # Places whose threat began, came nearer or ended.
+    threatened: set[str] = field(default_factory=set)  # Places whose threat has changed on new evidence.
     begun: list[str] = field(default_factory=list)  # Places where smoke has begun, or is no longer expected.
     worse: list[str] = field(default_factory=list)  # Hazards now known to be worse.
 
