@@ -11,26 +11,20 @@ if TYPE_CHECKING:
     from sim import Scenario
 
 USUAL_FIRES: Final = 200
-_WORTH_WORKERS: Final = 40
 
 
 def chance_check(
     group: str, scenario: "Scenario", limit: float, fires: int | None, progress: Progress
 ) -> GateCheck:
     """It passes only if the whole confidence interval is within the limit."""
-    from sim.risk.sampling import MAX_FIRES, seeds_for
-    from sim.risk.summary import CONFIDENCE, summarise
-    from sim.risk.trials import run_fires
+    from sim.risk import chance_of_harm
+    from sim.risk.sampling import MAX_FIRES
+    from sim.risk.summary import CONFIDENCE
     from sim.risk.wording import chance_text, percent
-    from sim.studies.runs import Ledger
-    from sim.studies.workers import open_executor
 
     # With fewer, the interval passes the limit even if no fire harms anyone.
     fewest = ceil(log((1 - CONFIDENCE) / 2) / log(1 - limit))
-    seeds = seeds_for(scenario, fires or min(max(USUAL_FIRES, fewest), MAX_FIRES))
-    with open_executor(1 if len(seeds) < _WORTH_WORKERS else None) as executor:
-        (rows,) = run_fires([scenario], seeds, Ledger(None), executor, progress)
-    risk = summarise(scenario.name, rows)
+    risk = chance_of_harm(scenario, fires or min(max(USUAL_FIRES, fewest), MAX_FIRES), progress)
     met = risk.high <= limit and not risk.unsafe_routes
     summary = (
         f"{risk.harmful:,} of {count_text(risk.fires, 'fire')} harmed anyone: {chance_text(risk)} at "

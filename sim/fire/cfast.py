@@ -15,13 +15,13 @@ import numpy as np
 from buildings.progress import Progress, quiet
 from safecore import InputError
 from sim.fire.air import Air
-from sim.fire.cfast_input import cfast_input
+from sim.fire.cfast_input import EASINGS, Easing, cfast_input
 from sim.fire.cfast_output import read_cfast
 from sim.fire.design_fire import DesignFire
 from sim.fire.enclosure import Enclosure, enclose
 from sim.fire.two_layer import burn
 
-STALLED_S: Final = 120.0  # With no new row of output.
+STALLED_S: Final = 60.0  # With no new row of output.
 _LOOK_S: Final = 0.2
 _SPRINKLED: Final = re.compile(r"Sprinkler .* activated at +([\d.]+) s in compartment +(\d+)")
 _REMEDY: Final = "lower 'cfast_compartments' or 'duration_s', or use the built-in fire"
@@ -29,6 +29,10 @@ _REMEDY: Final = "lower 'cfast_compartments' or 'duration_s', or use the built-i
 
 class CfastError(InputError):
     """CFAST is missing, stalled or failed."""
+
+
+class StallError(CfastError):
+    """CFAST's solver has stopped getting anywhere."""
 
 
 def run_cfast(design: DesignFire, progress: Progress = quiet) -> Air:
@@ -56,12 +60,21 @@ def run_cfast(design: DesignFire, progress: Progress = quiet) -> Air:
 
 
 def run_in(design: DesignFire, enclosure: Enclosure, progress: Progress = quiet) -> Air:
+    """After a stall, the same fire is tried in a form that CFAST finds easier, and the air says so."""
+    *sooner, last = EASINGS
+    for easing in sooner:
+        with suppress(StallError):
+            return _run_once(design, enclosure, easing, progress)
+    return _run_once(design, enclosure, last, progress)
+
+
+def _run_once(design: DesignFire, enclosure: Enclosure, easing: Easing, progress: Progress) -> Air:
     program = shutil.which("cfast")
     if program is None:
         raise CfastError("there is no 'cfast' on the PATH; install NIST's CFAST, or use the built-in fire")
     with tempfile.TemporaryDirectory(prefix="safecore-cfast-") as name:
         folder = Path(name)
-        (folder / "fire.in").write_text(cfast_input(design, enclosure), encoding="ascii")
+        (folder / "fire.in").write_text(cfast_input(design, enclosure, easing), encoding="ascii")
         status = _watch(program, folder, design.burn_s, progress)
         log = _text(folder / "fire.log")
         if status or "Normal exit" not in log:
@@ -76,7 +89,7 @@ def run_in(design: DesignFire, enclosure: Enclosure, progress: Progress = quiet)
     places = [each.place for each in enclosure.compartments]
     sprinkled_s = {places[int(number) - 1]: float(at_s) for at_s, number in _SPRINKLED.findall(log)}
     revision = re.search(r"(?:Revision|Version) +: +(\S+)", log)
-    made_by = f"The fire was computed by {revision[1] if revision else 'CFAST'}."
+    made_by = f"The fire was computed by {revision[1] if revision else 'CFAST'}.{EASINGS[easing]}"
     layer_m, upper, lower = (each[: design.burn_s + 1] for each in (air.layer_m, air.upper, air.lower))
     return Air(air.places, air.step_s, layer_m, upper, lower, (made_by,), sprinkled_s)
 
@@ -106,7 +119,7 @@ def _watch(program: str, folder: Path, burn_s: int, progress: Progress) -> int:
                     reached_s = min(int(float(status[1])), burn_s)
             progress("Running CFAST", reached_s, burn_s)
             if time.monotonic() - moved > STALLED_S:
-                raise CfastError(f"CFAST stalled near {reached_s:,} s of the fire's {burn_s:,}; {_REMEDY}")
+                raise StallError(f"CFAST stalled near {reached_s:,} s of the fire's {burn_s:,}; {_REMEDY}")
     finally:
         process.kill()
         process.wait()

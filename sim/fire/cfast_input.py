@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Final
+from typing import Final, Literal
 
 import numpy as np
 
@@ -14,6 +14,13 @@ from sim.fire.design_fire import BASE_M, KW_PER_M2, RADIATED, DesignFire, Igniti
 from sim.fire.enclosure import OUTSIDE, Compartment, Enclosure
 
 OUTPUT_EVERY_S: Final = 5
+Easing = Literal["none", "floors", "shafts"]
+# In the order in which they are tried, each with what a reader is told of it.
+EASINGS: Final[dict[Easing, str]] = {
+    "none": "",
+    "floors": " It stalled, and was run again with floors that take up heat.",
+    "shafts": " It stalled, and was run again with a single layer in each space over a stair.",
+}
 _PLAIN: Final = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,40}")
 _GROWTH_ROWS: Final = 30
 _GYPSUM: Final = (
@@ -40,7 +47,7 @@ def compartment_ids(enclosure: Enclosure) -> list[str]:
     return ids
 
 
-def cfast_input(design: DesignFire, enclosure: Enclosure) -> str:
+def cfast_input(design: DesignFire, enclosure: Enclosure, easing: Easing = "none") -> str:
     # CFAST may leave out the row for its very last moment, so it runs a little longer.
     ids, end_s = compartment_ids(enclosure), design.burn_s + 2 * OUTPUT_EVERY_S
     lines = [
@@ -49,7 +56,7 @@ def cfast_input(design: DesignFire, enclosure: Enclosure) -> str:
         f"&INIT PRESSURE = 101325 RELATIVE_HUMIDITY = 50 INTERIOR_TEMPERATURE = {AMBIENT_C:g} "
         f"EXTERIOR_TEMPERATURE = {AMBIENT_C:g} /",
         _GYPSUM,
-        *_compartments(enclosure, ids),
+        *_compartments(enclosure, ids, easing),
         *_vents(enclosure, ids),
     ]
     for number, (where, ignition) in enumerate(enclosure.fires, 1):
@@ -57,16 +64,19 @@ def cfast_input(design: DesignFire, enclosure: Enclosure) -> str:
     return "\n".join([*lines, "&TAIL /", ""])
 
 
-def _compartments(enclosure: Enclosure, ids: list[str]) -> Iterator[str]:
+def _compartments(enclosure: Enclosure, ids: list[str], easing: Easing) -> Iterator[str]:
     """They are set out in rows, since a zone model needs only their sizes and levels."""
     row_m: dict[float, float] = {}
+    floor = "GYPSUM" if easing == "floors" else "OFF"
+    shafts = {ids[vent.second] for vent in enclosure.vents if vent.in_ceiling and easing == "shafts"}
     for name, each in zip(ids, enclosure.compartments, strict=True):
+        shaft = " SHAFT = .TRUE." if name in shafts else ""
         x_m = row_m.get(each.floor_m, 0)
         row_m[each.floor_m] = x_m + each.width_m + 1
         yield (
             f"&COMP ID = '{name}' DEPTH = {each.depth_m:.3f} HEIGHT = {each.height_m:.3f} "
             f"WIDTH = {each.width_m:.3f} CEILING_MATL_ID = 'GYPSUM' WALL_MATL_ID = 'GYPSUM' "
-            f"FLOOR_MATL_ID = 'OFF' ORIGIN = {x_m:.2f}, 0, {each.floor_m:.3f} /"
+            f"FLOOR_MATL_ID = '{floor}' ORIGIN = {x_m:.2f}, 0, {each.floor_m:.3f}{shaft} /"
         )
 
 

@@ -87,6 +87,25 @@ def test_a_run_that_does_not_end_well_is_an_error(script, message, tmp_path, mon
         cfast.run_cfast(SHORT)
 
 
+@needs_cfast
+@pytest.mark.parametrize(
+    ("works", "said"), [("FLOOR_MATL_ID = 'GYPSUM'", "floors"), ("SHAFT", "single layer")]
+)
+def test_a_stall_is_tried_again_in_an_easier_form_and_says_so(works, said, scenario_file, monkeypatch):
+    watch = cfast._watch
+
+    def stalling(program, folder, *rest):
+        if works not in (folder / "fire.in").read_text():
+            raise cfast.StallError
+        return watch(program, folder, *rest)
+
+    monkeypatch.setattr(cfast, "_watch", stalling)
+    annex = load_building(scenario_file("").with_name("annex.yaml"))
+    air = cfast.run_cfast(DesignFire(annex, (Ignition("hall", "fast"),), 120))
+    assert said in air.notes[0]
+    assert "1.1" in lost_s(air, annex)
+
+
 def test_cfast_7s_output_is_the_fire_with_no_map(scenario_file):
     path = scenario_file("occupants: {count: 1}\ncfast_output: out.csv\npre_movement: {low_s: 200}")
     path.with_name("out.csv").write_text(OUTPUT)
