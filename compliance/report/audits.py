@@ -97,6 +97,9 @@ def movement_part(record: Record, exposed: Sequence[Exposure]) -> Part:
     elif not moved:
         detail = "Nobody's movement was tracked, so the record cannot tell."
         answer = Answer(question, "open", "Not known", detail)
+    elif inside and record.hazards() and record.run.kind != "simulated":
+        # Whoever was last seen inside may have gone anywhere since.
+        answer = Answer(question, "open", "Not known", f"Nobody was seen in it, but only {ending}")
     else:
         answer = Answer(question, "pass", "Yes", f"Nobody was seen in it. {ending}")
     blocks: list[Block] = [

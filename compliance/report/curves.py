@@ -86,7 +86,7 @@ def _panel(axes: "Axes", series: Series, limit: Limit, span: Span, out_s: Sequen
     axes.grid(axis="y")
     per, clock = (3600, "h") if span[1] - span[0] > 4 * 3600 else (1, "s")
     axes.xaxis.set_major_formatter(lambda time_s, _: f"{round(time_s / per, 1):,.10g} {clock}")
-    axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.4g}")
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.6g}")
 
 
 def _corner(axes: "Axes", words: str, ink: str) -> None:

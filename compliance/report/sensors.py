@@ -99,7 +99,7 @@ def _watched(coverage: Coverage, smoke_blind: int) -> Answer:
         return Answer(question, "open", "No routes", "No route through a space was given.")
     share = f"{coverage.percent} %"
     routes = count_text(coverage.routes, "route")
-    detail = f"Counted space by space. {coverage.fully_watched:,} of {routes} were watched throughout."
+    detail = f"Counted space by space. Watched throughout: {coverage.fully_watched:,} of {routes}."
     lacks = (
         (len(coverage.unmonitored), "no sensor"),
         (len(coverage.failed), "failed sensors"),

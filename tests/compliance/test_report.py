@@ -118,6 +118,13 @@ def test_untracked_people_are_not_said_to_have_stayed_safe(db):
     assert answer(report, "way out").detail.startswith("1 space had no safe route")
 
 
+def test_someone_never_seen_again_is_not_said_to_have_stayed_safe(db):
+    sightings = [(0, "Ann", "office"), (0, "Bob", "office"), (40, "Ann", OUTDOORS)]
+    found = answer(build_report(record(db, sightings=sightings)), "stay out")
+    assert (found.status, found.word) == ("open", "Not known")
+    assert "only 1 of 2 were last seen outdoors" in found.detail
+
+
 def test_run_without_a_hazard_claims_no_success(db):
     report = build_report(record(db, curves={("hall", "smoke"): lambda t: 0}))
     assert "did not put the guarantee to the test" in report.headline
