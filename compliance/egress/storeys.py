@@ -8,11 +8,15 @@ On any other stair it goes on.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import combinations
 from math import dist, sqrt
+
+import shapely
 
 from compliance.egress.dominators import dominators
 from compliance.egress.ways import groups, open_zones, shortest_ways
 from safecore import Link, Site, Space
+from safecore.model.building import Point
 from safecore.model.graph import Graph
 from safecore.routing.costs import CLOSED
 
@@ -71,6 +75,12 @@ def reach_mm(space: Space) -> int:
     xs, ys = zip(*space.footprint_mm, strict=True)
     middle = ((min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2)
     return round(max(dist(middle, corner) for corner in space.footprint_mm))
+
+
+def widest_span(points: Sequence[Point]) -> float:
+    if len(points) > 3:
+        points = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints(points))).tolist()
+    return max((dist(one, other) for one, other in combinations(points, 2)), default=0)
 
 
 @lru_cache(maxsize=1)  # Each rule pack asks again.

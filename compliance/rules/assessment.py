@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from typing import Final, NamedTuple
 
 from buildings.files import collector_paused
+from buildings.names import quoted
 from compliance.rules import capacities, counts, distances, widths
 from compliance.rules.pack import Measure, Pack, Rule
 from compliance.rules.results import WORST_FIRST, Measurement, PackResult, RuleResult
 from compliance.rules.subjects import FRAME_MM, FRAME_SHARE, Subjects
-from safecore import Building, Site, compile_site
+from safecore import Building, InputError, Site, compile_site
 
 
 class Method(NamedTuple):
@@ -52,8 +53,8 @@ METHODS: Final[dict[Measure, Method]] = {
     "stair_width": Method(widths.stair_width, "The width of each flight on a way out.", True),
     "single_stair": Method(
         counts.single_stair,
-        "The height above the ground of each storey that has one stair. Without elevations, a storey is "
-        f"{counts.STOREY_M.text(('m', 'm'))} high.",
+        "The height or depth from the ground of each storey that has one stair. Without elevations, a "
+        f"storey is {counts.STOREY_M.text(('m', 'm'))} high.",
         True,
     ),
     "open_stair": Method(
@@ -82,10 +83,25 @@ METHODS: Final[dict[Measure, Method]] = {
 }
 
 
+def _check_floors(building: Building) -> None:
+    """With `floor` left out, a tower would be measured as one storey on the ground."""
+    if len({space.floor for space in building.spaces}) > 1:
+        return
+    stairs = {space.id: space.whole for space in building.spaces if space.kind == "stair"}
+    for link in building.links:
+        if link.kind == "stair" and len({stairs.get(link.source), stairs.get(link.target)} - {None}) == 2:
+            raise InputError(
+                f"the flight {quoted(link.id)} joins two stairs, but every space is on one floor; rules need "
+                "each space's `floor`"
+            )
+
+
 @collector_paused()
 def assess(building: Building | Site, pack: Pack, use: str | None = None) -> PackResult:
     """Apply every rule of the pack. `use` stands for the use of each space that states none."""
-    subjects = Subjects(compile_site(building), pack, use)
+    site = compile_site(building)
+    _check_floors(site.building)
+    subjects = Subjects(site, pack, use)
     results = []
     for rule in pack.rules:
         method = METHODS[rule.measure]

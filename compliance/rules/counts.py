@@ -11,7 +11,11 @@ from compliance.rules.subjects import METRES, NOMINAL, Subjects, clear_mm
 from safecore import OUTDOORS
 
 _EXITS: Final = ("exit", "exits")
-STOREY_M: Final = Range(2.4, 5)  # From floor to floor, where the file gives no elevations.
+# From floor to floor, where the file gives no elevations. Lower storeys have to be shown.
+STOREY_M: Final = Range(3.2, 5)
+_NO_ELEVATIONS: Final = (
+    f"a storey is taken to be {STOREY_M.text(METRES)} high; state the spaces' `elevation_m`"
+)
 
 
 def room_exits(subjects: Subjects, rule: Rule) -> Iterator[Measurement]:
@@ -34,14 +38,13 @@ def storey_exits(subjects: Subjects, rule: Rule) -> Iterator[Measurement]:
 
 def single_stair(subjects: Subjects, rule: Rule) -> Iterator[Measurement]:
     for storey, area in subjects.storeys.items():
-        if storey.floors_up > 0 and (storey.one_stair or len(area.exits) == 1):
-            height = Range(round(storey.floors_up * STOREY_M.low, 1), storey.floors_up * STOREY_M.high)
-            doubt = "state the spaces' `elevation_m`"
+        floors = abs(storey.floors_up)
+        if floors and (storey.one_stair or len(area.exits) == 1):
+            height, note = Range(round(floors * STOREY_M.low, 1), floors * STOREY_M.high), _NO_ELEVATIONS
             if storey.height_mm is not None:
-                height, doubt = exactly(storey.height_mm / 1000), ""
+                height, note = exactly(abs(storey.height_mm) / 1000), ""
             for found in subjects.held_to(rule, area.name, height, METRES, area.occupancy, at_most=True):
-                unsure = doubt and found.bound and height.low <= found.bound.low < height.high
-                yield replace(found, note=doubt) if unsure else found
+                yield replace(found, note=note) if note and found.bound else found
 
 
 def open_stair(subjects: Subjects, rule: Rule) -> Iterator[Measurement]:

@@ -1,13 +1,11 @@
 """The measures of how far people walk, and of how far apart their exits are."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from math import atan2, degrees, dist, inf, pi, sqrt
 from typing import Final
 
-import shapely
-
-from compliance.egress.storeys import Travel, reach_mm
+from compliance.egress.storeys import Travel, reach_mm, widest_span
 from compliance.rules.pack import Rule
 from compliance.rules.results import Measurement, Range, exactly
 from compliance.rules.subjects import METRES, Area, Subjects
@@ -76,11 +74,6 @@ def _dead_end_mm(subjects: Subjects, space: Space, way: Travel) -> Range:
     return Range(0, reach_mm(space))
 
 
-def _widest_span(points: Sequence[Point]) -> float:
-    hull = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints(points))).tolist()
-    return max((dist(one, other) for one, other in combinations(hull, 2)), default=0)
-
-
 def _corners(area: Area) -> list[Point]:
     if not all(space.footprint_mm for space in area.spaces):
         return []
@@ -104,13 +97,13 @@ def exit_separation(subjects: Subjects, rule: Rule) -> Iterator[Measurement]:
         corners, doors = _corners(area), _doors(area)
         apart = Range(0, inf)
         if doors:
-            apart = Range(span_mm := _widest_span(doors), span_mm + half_widths_mm)
+            apart = Range(span_mm := widest_span(doors), span_mm + half_widths_mm)
         elif len({way.start for way in ways}) == 1:
             apart = Range(0, sum(sorted(way.link.length_mm for way in ways)[-2:]) + half_widths_mm)
         # No shape of a given area is less across than a circle.
         diagonal = Range(sqrt(4 / pi * sum(space.area_cm2 for space in area.spaces) / 10_000), inf)
         if corners:
-            diagonal = exactly(_widest_span(corners) / 1000)
+            diagonal = exactly(widest_span(corners) / 1000)
         doubt = area.occupancy.doubt or _TOO_CLOSE if corners and doors else _NO_GEOMETRY
         yield from subjects.held_to(
             rule, area.name, _metres([apart]), METRES, area.occupancy, times=diagonal, doubt=doubt

@@ -99,14 +99,16 @@ class Occupancies:
 
     def _from_area(self, space: Space, use: str | None) -> Range:
         entry = self._pack.uses[use] if use else None
-        if space.kind != "room" and not (entry and entry.gross):
+        counts = space.kind == "room" or (entry and entry.gross)
+        # A foyer with a use of its own may be only a way through, or as full as a room.
+        may_count = space.kind == "lobby" and entry and entry.m2_per_person and self._stated(space)
+        if not (counts or may_count):
             return exactly(0)
         if entry is None or entry.m2_per_person is None:
             return UNKNOWN
         area_m2 = space.area_cm2 / 10_000
-        return Range(
-            area_m2 / entry.m2_per_person, area_m2 / (entry.densest_m2_per_person or entry.m2_per_person)
-        )
+        fewest = area_m2 / entry.m2_per_person if counts else 0
+        return Range(fewest, area_m2 / (entry.densest_m2_per_person or entry.m2_per_person))
 
     def cases(self, limits: Sequence[Case], use: str | None, occupancy: Occupancy) -> list[Case]:
         return [

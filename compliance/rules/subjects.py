@@ -64,6 +64,8 @@ class Subjects:
         self.site, self.building = site, site.building
         self.occupancies = Occupancies(site.building, pack, use)
         used = {position.space for position in untracked_positions(site.building)}
+        # A stated load outweighs `unoccupied`.
+        used |= {s.id for s in site.building.walkable_spaces() if s.unoccupied and s.load and not s.excluded}
         self.used = {space.id: space for space in site.building.spaces if space.id in used}
         self.overall = self.occupancies.of(self.used.values())
         self.all_storeys, self.travel = survey(site)
@@ -174,6 +176,11 @@ class Subjects:
                     round(bound.low * times.low, 1), bound.high and round(bound.high * times.high, 1)
                 )
             doubt = doubt or "".join(excuses[:1])
+        elif at_most and value and None in occupancy.uses:
+            most = max(inf if case.limit is None or case.or_else else case.limit for case in rule.limits)
+            most *= times.high if times else 1
+            if value.low > most:
+                bound, note = exactly(most), f"{occupancy.doubt}; this is its most lenient limit"
         yield judge(subject, value, bound, unit, occupancy, at_most=at_most, note=note, doubt=doubt)
 
 

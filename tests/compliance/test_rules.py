@@ -335,8 +335,13 @@ def test_stair_takes_what_table_3_2_gives_for_the_floors_that_it_serves(floors, 
 
 
 @pytest.mark.parametrize("pack", BUILT_IN)
-def test_ten_storeys_on_one_stair_never_pass(pack):
-    assert assess(tower(10, "a", people=10), load_pack(pack), "office").verdict != "pass"
+@pytest.mark.parametrize(("way", "storey_mm"), [(1, None), (1, 3_000), (-1, None)])
+def test_ten_storeys_on_one_stair_fail(pack, way, storey_mm):
+    plan = tower(10, "a", people=10)
+    spaces = (
+        replace(s, floor=way * s.floor, elevation_mm=storey_mm and storey_mm * s.floor) for s in plan.spaces
+    )
+    assert assess(replace(plan, spaces=tuple(spaces)), load_pack(pack), "office").verdict == "fail"
     assert assess(tower(10, people=10), load_pack(pack), "office").verdict == "pass"
 
 
@@ -345,7 +350,35 @@ def test_single_stair_serves_floors_up_to_eleven_metres(storey_mm, verdict):
     plan = tower(5, "a", elevation_mm=storey_mm)
     plan = replace(plan, spaces=tuple(replace(s, elevation_mm=s.floor * storey_mm) for s in plan.spaces))
     assert verdicts(plan, "adb")["single-stair"] == verdict
-    assert verdicts(tower(5, "a"), "adb")["single-stair"] == "not assessable"
+
+
+def test_storeys_of_no_stated_height_are_not_taken_to_be_low():
+    found = [verdicts(tower(floors, "a"), "adb")["single-stair"] for floors in (3, 4, 5)]
+    assert found == ["pass", "not assessable", "fail"]
+    assert "`elevation_m`" in measured(tower(5, "a"), "single-stair", "floor 4").note
+
+
+def test_tower_whose_floors_are_left_out_is_not_measured_as_one_storey():
+    plan = tower(3, "a")
+    with pytest.raises(InputError, match="every space is on one floor"):
+        verdicts(replace(plan, spaces=tuple(replace(s, floor=0) for s in plan.spaces)), "adb")
+
+
+@pytest.mark.parametrize(("pack", "limit"), [("adb", "at most 45 m"), ("ibc", "at most 91.44 m")])
+def test_use_outside_the_pack_fails_past_the_most_lenient_limit(pack, limit):
+    found = measured(building("room-outdoors:100m", room={"use": "hotel"}), "travel", "room", pack)
+    assert (found.verdict, found.limit) == ("fail", limit)
+
+
+def test_foyer_with_a_use_is_not_taken_to_be_empty():
+    plan = building("foyer-outdoors", foyer={"kind": "lobby", "use": "assembly", "area_cm2": 6_000_000})
+    found = measured(plan, "exit-capacity", "floor 0")
+    assert (found.verdict, found.bound) == ("not assessable", Range(0, 1_200))
+
+
+def test_stated_load_counts_in_a_space_marked_unoccupied():
+    plan = building("hall-outdoors office-outdoors", hall={"load": 900, "unoccupied": True})
+    assert verdicts(plan, "adb")["room-exits"] == "fail"
 
 
 @pytest.mark.parametrize(

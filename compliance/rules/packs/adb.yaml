@@ -2,8 +2,8 @@ format: 1
 name: adb
 title: Approved Document B (England), volume 2, 2019, requirement B1
 scope: >-
-  Offices, shops, schools, halls and stores of normal hazard, evacuated all at once. No limit was compared with
-  the document's own text.
+  Offices, shops, schools, halls and stores of normal hazard, evacuated all at once. It holds a basement with one
+  stair to the same 11 m as an upper floor. No limit was compared with the document's own text.
 left_out:
   - dwellings, institutions and industry
   - fire resistance and protected lobbies

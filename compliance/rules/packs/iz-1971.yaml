@@ -3,7 +3,8 @@ name: iz-1971
 title: Наредба № Iз-1971 (Bulgaria), 2009, as amended in 2024, chapter 7
 scope: >-
   Classes Ф1 to Ф4. It is stricter than the regulation in taking every basement to be wholly underground, in
-  counting stairs towards an office floor's area, and in measuring travel on down an open stair. That no route
+  counting stairs towards an office floor's area, in measuring travel on down an open stair, and in failing a
+  single stair past 25 m, up or down, though above that height Art. 319 governs the stairs. That no route
   passes through fire or smoke is a matter for the proofs and the record. A language model compared the limits
   with the text; no fire engineer has.
 left_out:
@@ -61,7 +62,7 @@ rules:
     confirmed: true
     measure: single_stair
     limits:
-      - {limit: 25, or_else: "above 25 m Art. 319 governs the stairs, and the pack leaves it out"}
+      - {limit: 25}
   - id: storey-exits
     title: Number of exits from a storey
     clause: Arts. 41(5), 45(6)
