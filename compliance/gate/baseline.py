@@ -56,7 +56,7 @@ class Baseline:
         for policy in (self.policy, *(setup.policy for setup in setups)):
             yield from ((levels, [place]) for place, levels in policy.place_thresholds)
         for sensors in ((self.sensors or ()) if in_full else (), *(setup.sensors for setup in setups)):
-            yield from ((replace(sensor, id="", places=(), unit=""), sensor.places) for sensor in sensors)
+            yield from ((replace(sensor, id="", places=()), sensor.places) for sensor in sensors)
         yield from ((fact.text, fact.places) for setup in setups for fact in setup.facts)
 
 
@@ -89,6 +89,7 @@ class SensorEntry(Document):
     id: str
     quantity: str
     places: list[str]
+    unit: str
     heartbeat_ms: int | None = None
     height_mm: int | None = None
 
@@ -147,8 +148,7 @@ def _sensors(entries: list[SensorEntry]) -> tuple[Sensor, ...]:
         if entry.quantity not in QUANTITIES:
             raise InputError(f"sensor {entry.id!r} has the unknown quantity {entry.quantity!r}")
     return tuple(
-        Sensor(e.id, e.quantity, tuple(e.places), heartbeat_ms=e.heartbeat_ms, height_mm=e.height_mm)
-        for e in entries
+        Sensor(e.id, e.quantity, tuple(e.places), e.unit, e.heartbeat_ms, e.height_mm) for e in entries
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Final
 
 from buildings import load_building, load_occupants, load_policy, load_sensor_map
 from buildings.files import collector_paused
@@ -14,9 +15,14 @@ from compliance.gate.checks import GateCheck, GateResult, Labels
 from compliance.gate.layout import EgressAnalysis, layout_checks, occupant_checks, policy_check
 from compliance.gate.rules import rule_checks
 from compliance.gate.scenarios import GatedScenario, Limits
-from compliance.gate.settings import detectors
+from compliance.gate.settings import detectors, sensors_as_read
 from compliance.rules import assess, load_pack
 from safecore import InputError
+
+_FIRST_FORMAT: Final = (
+    "The baseline is of release 0.1.0, so the kinds of sensors and the set-up of scenarios were not "
+    "compared; save it again."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +64,8 @@ def gate_building(request: Request, progress: Progress = quiet) -> tuple[GateRes
     assessed = [assess(analysis.site, pack, request.use) for pack in packs]
     with collector_paused():
         checks += (check for pack in assessed for check in rule_checks(pack, label))
-    now = Baseline(building, policy, unmonitored, sensors, figures={}, setups={})
+    as_read = sensors_as_read(request.sensor_map, building) if request.sensor_map else None
+    now = Baseline(building, policy, unmonitored, as_read, figures={}, setups={})
     reruns, caveats = {}, [pack.caveat for pack in assessed if pack.caveat]
     for done, source in enumerate(dict.fromkeys(request.scenarios)):
         progress(f"Simulating {source}", done, len(request.scenarios))
@@ -78,4 +85,6 @@ def gate_building(request: Request, progress: Progress = quiet) -> tuple[GateRes
         from compliance.gate.regressions import regressions
 
         checks += regressions(before, now, analysis, reruns)
+        if before.format == 1 and (before.figures or before.unmonitored is not None):
+            caveats.append(_FIRST_FORMAT)
     return GateResult(building.name, tuple(checks), request.strict, tuple(dict.fromkeys(caveats))), now

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
+from statistics import mode
 from typing import Final
 
+from compliance.egress.storeys import reach_mm, widest_span
 from compliance.egress.ways import open_zones
+from compliance.gate.checks import listed
 from compliance.gate.comparison import Comparison, Worse
 from compliance.gate.layout import EgressAnalysis
 from safecore import OUTDOORS, Link, Space
@@ -13,6 +17,7 @@ from safecore import OUTDOORS, Link, Space
 # Importing a model again may move a length or an area by rounding.
 TOLERANCE_MM: Final = 100
 TOLERANCE_CM2: Final = 1_000
+USUAL_HEIGHT_MM: Final = 3_000  # Of a space that states none, as in a simulated fire.
 
 Ends = tuple[str, str]
 
@@ -83,6 +88,25 @@ class LinkChanges:
                 change = f"is {metres(now.length_mm)} long, was {metres(was.length_mm)}"
                 yield self._inner(ends), self._said(was, change)
 
+    def drawn_together(self) -> Iterator[Worse]:
+        """One fire can bar two ways out that are close together."""
+        ways_out: dict[str, list[tuple[Link, Link]]] = {}
+        fires, index = self.both.old.fires, {p.space: n for n, p in enumerate(self.both.old.fires.order)}
+        for (here, there), was, now in self._kept():
+            if here == OUTDOORS or not was.position_mm or (self.both.first_format and was.global_id):
+                continue
+            whole = self.both.old.site.place(here)
+            if there not in index or not fires.cuts_off(whole, index[there]):
+                ways_out.setdefault(whole, []).append((was, now))
+        for whole, ways in ways_out.items():
+            was_mm, now_mm = (
+                widest_span([k.position_mm for k in side if k.position_mm])
+                for side in zip(*ways, strict=True)
+            )
+            if now_mm < was_mm - TOLERANCE_MM:
+                spans = f"{now_mm / 1000:,.1f} m apart, were {was_mm / 1000:,.1f} m"
+                yield whole, f"The ways out of {self.both.label(whole)} are shown only {spans}"
+
     def made_steeper(self) -> Iterator[Worse]:
         for ends, was, now in self._kept():
             if now.kind != was.kind and (now.kind == "stair" or (now.kind == "ramp" and was.kind != "stair")):
@@ -140,6 +164,10 @@ class SpaceChanges:
     def _used(self, side: EgressAnalysis) -> set[str]:
         return set(map(self.both.place, side.used))
 
+    def _newly_read(self, was: list[Space]) -> bool:
+        """The importer of release 0.1.0 read less of a model, such as no loads or uses."""
+        return self.both.first_format and all(space.global_id for space in was)
+
     def dropped(self) -> Iterator[Worse]:
         still_there = {place for place, _, _ in self._kept}
         for place in sorted(self._used(self.both.old) - self._used(self.both.new)):
@@ -162,8 +190,7 @@ class SpaceChanges:
         for place, was, now in self._kept:
             if len(was) != len(now):  # A whole that only describes its parts adds nothing to their area.
                 was, now = ([s for s in side if s.part_of] or side for side in (was, now))
-            # The importer of release 0.1.0 read neither loads nor uses.
-            newly_read = self.both.first_format and all(space.global_id for space in was)
+            newly_read = self._newly_read(was)
             before_cm2, now_cm2 = (sum(space.area_cm2 for space in side) for side in (was, now))
             if abs(now_cm2 - before_cm2) > TOLERANCE_CM2 and was[0].id in parts:
                 yield self._said(place, f"has {now_cm2 / 10_000:,.1f} m², had {before_cm2 / 10_000:,.1f} m²")
@@ -175,11 +202,48 @@ class SpaceChanges:
                     yield self._said(
                         place, f"has changed its {key} from {_stated(before)} to {_stated(people)}"
                     )
-            for key in ("use", "kind", "floor"):
+            for key in ("use", "kind"):
                 before_all, now_all = ({str(getattr(s, key)).casefold() for s in side} for side in (was, now))
                 if before_all != now_all and not (newly_read and before_all == {""}):
                     had, has = (_stated(", ".join(sorted(each)) or None) for each in (before_all, now_all))
                     yield self._said(place, f"has changed its {key} from {had} to {has}")
+        yield from self._moved("floor", 0, "is on another floor")
+
+    def _moved(self, key: str, tolerance: int, change: str) -> Iterator[Worse]:
+        """Numbering all the floors afresh, or measuring all levels from another datum, moves nothing."""
+        shifts: dict[str, float] = {}
+        for place, was, now in self._kept:
+            before, after = ({getattr(space, key) for space in side} - {None} for side in (was, now))
+            if before and after:
+                shifts[place] = max(after) - max(before)
+            elif before or (after and not self._newly_read(was)):
+                shifts[place] = inf
+        usual = mode([shift for shift in shifts.values() if shift != inf] or [0])
+        for place, shift in shifts.items():
+            if abs(shift - usual) > tolerance:
+                yield self._said(place, change)
+
+    def reshaped(self) -> Iterator[Worse]:
+        yield from self._moved("elevation_mm", TOLERANCE_MM, "has another `elevation_m`")
+        for place, was, now in self._kept:
+            if len(was) == len(now) == 1 and not self._newly_read(was):
+                before_mm, now_mm = reach_mm(was[0]), reach_mm(now[0])
+                if now_mm > before_mm + TOLERANCE_MM:
+                    change = f"has a corner {metres(now_mm)} from its middle, was {metres(before_mm)}"
+                    yield self._said(place, change)
+
+    def joined(self) -> Iterator[Worse]:
+        """Spaces that become parts of one share their fire and their sensors."""
+        was_in = {space.id: space.whole for space in self.both.old.building.spaces}
+        members: dict[str, set[str]] = {}
+        for space in self.both.new.building.spaces:
+            if space.id in was_in:
+                members.setdefault(space.whole, set()).add(was_in[space.id])
+        for whole, were in members.items():
+            if len(were) > 1:
+                yield self._said(
+                    whole, f"now joins {listed(map(self.both.label, were), len(were))} in one space"
+                )
 
     def less_protected(self) -> Iterator[Worse]:
         if self.both.old.building.sprinklered and not self.both.new.building.sprinklered:
@@ -187,17 +251,22 @@ class SpaceChanges:
         for place, was, now in self._kept:
             if any(space.refuge for space in was) and not any(space.refuge for space in now):
                 yield self._said(place, "is no longer a refuge")
-            newly_read = self.both.first_format and all(space.global_id for space in was)
+            newly_read = self._newly_read(was)
             for key in ("sprinklered", "accessible"):
                 if not newly_read and any(_lost(getattr(was[0], key), getattr(space, key)) for space in now):
                     yield self._said(place, f"is no longer {key}")
-            before_mm, now_mm = (min(space.height_mm or 0 for space in side) for side in (was, now))
-            if now_mm < before_mm - TOLERANCE_MM:
+            before_mm, now_mm = (_lowest_ceiling_mm(side) for side in (was, now))
+            first_read = newly_read and not any(space.height_mm for space in was)
+            if now_mm < before_mm - TOLERANCE_MM and not first_read:
                 yield self._said(place, f"is no longer {metres(before_mm)} high, and fills with smoke sooner")
         still_there = {place for place, _, _ in self._kept}
         for space in self.both.old.building.spaces:
             if space.refuge and self.both.place(space.id) not in still_there:
                 yield self._said(space.id, "was a refuge, and is gone")
+
+
+def _lowest_ceiling_mm(spaces: list[Space]) -> int:
+    return min((space.height_mm for space in spaces if space.height_mm), default=USUAL_HEIGHT_MM)
 
 
 def _total(spaces: list[Space], key: str) -> int | None:

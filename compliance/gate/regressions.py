@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from itertools import chain
 from typing import Final
 
@@ -12,7 +11,7 @@ from audit.read.wording import count_text
 from buildings.files import collector_paused
 from compliance.gate.baseline import Baseline
 from compliance.gate.checks import NAMES_IN_A_LINE, GateCheck, listed
-from compliance.gate.comparison import GROUP, Comparison, Worse, compared, listing, not_compared
+from compliance.gate.comparison import Comparison, Worse, compared, listing, not_compared
 from compliance.gate.fabric import TOLERANCE_MM, LinkChanges, SpaceChanges
 from compliance.gate.layout import EgressAnalysis
 from compliance.gate.scenarios import Figures, same_layout
@@ -20,9 +19,7 @@ from compliance.gate.settings import detectors, policy_changes, sensor_changes, 
 from safecore import Building, InputError, Policy
 
 Rerun = Callable[[Building, Policy], Figures]  # Simulates one scenario in another building.
-# How far a later method may move a clearance time, as a share of it.
-_METHOD_DRIFT: Final = 0.25
-_DRILL_DRIFT: Final = 0.05  # With no fire, there is no forecast or smoke for the method to differ in.
+_SAVE_AGAIN: Final = "A baseline of release 0.1.0 cannot show this to be harmless. If it is, save it again."
 
 
 def regressions(
@@ -61,8 +58,8 @@ def _building(both: Comparison) -> Iterator[GateCheck]:
     worse = f"{count_text(len(trapped), 'space')} can no longer be left."
     yield compared("Ways out", "No space has lost its way out.", worse, [*map(both.label, trapped)], trapped)
     yield _single_fires(both)
-    longer = chain(_longer_ways(both), links.lengthened())
-    yield listing("Distance to outdoors", "No way out is longer.", "A way out is longer.", longer)
+    longer = chain(_longer_ways(both), links.lengthened(), spaces.reshaped(), links.drawn_together())
+    yield listing("Distance to outdoors", "No way out is longer.", "A way out may be longer.", longer)
     lost = new.wholes((new.steps_only & old.way_out_mm.keys()) - old.steps_only)
     steps = [(space, f"{both.label(space)} can now be left only by steps") for space in lost]
     yield listing("Step-free ways out", "None was lost.", "One was lost.", [*steps, *links.made_steeper()])
@@ -71,7 +68,7 @@ def _building(both: Comparison) -> Iterator[GateCheck]:
         "Protection",
         "No door, fire rating, refuge or sprinkler was lost.",
         "There is less against fire and smoke.",
-        chain(links.less_protective(), links.opened_to_smoke(), spaces.less_protected()),
+        chain(links.less_protective(), links.opened_to_smoke(), spaces.less_protected(), spaces.joined()),
     )
 
 
@@ -113,7 +110,7 @@ def _longer_ways(both: Comparison) -> Iterator[Worse]:
 def _sensors(before: Baseline, now: Baseline, both: Comparison) -> GateCheck:
     if now.sensors is None:
         return not_compared("Sensors", "The baseline has a sensor map. Give it with --map")
-    label, site = both.label, both.new.site
+    label = both.label
     blind, was_blind = set(now.unmonitored or ()), set(before.unmonitored or ())
     lost = (blind & both.old.site.places.keys()) - was_blind
     joined = (blind & both.new.escape_routes) - both.old.escape_routes - lost
@@ -124,20 +121,13 @@ def _sensors(before: Baseline, now: Baseline, both: Comparison) -> GateCheck:
     if before.sensors is not None:
         return listing("Sensors", same, worse, [*sensor_changes(before.sensors, now.sensors, both), *changes])
 
-    # Format 1 says only which spaces had a sensor. A fire zone keeps to one floor, except in a stair.
+    # Format 1 says only which spaces had a sensor.
     changes += [(space, f"{label(space)} has lost its last detector") for space in sorted(lost)]
-    floors = {space.whole: space.floor for space in now.building.spaces if space.kind != "stair"}
-    zones = {sensor: covered for sensor in detectors(now.sensors) if len(covered := zone(sensor, site)) > 1}
-    for sensor, covered in zones.items():
-        if len({floors[space] for space in covered & floors.keys()}) > 1 or len(now.sensors) == 1:
+    for sensor in detectors(now.sensors):
+        if len(covered := zone(sensor, both.new.site)) > 1:
             changes.append(("", wide_zone(sensor, covered, label)))
-    same = "Every space that had a sensor has a detector. The baseline does not record their kinds."
-    check = listing("Sensors", same, worse, changes)
-    if zones and not changes:
-        doubt = "The baseline does not record whether these zones were as large. Save it again."
-        lines = [wide_zone(sensor, covered, label) for sensor, covered in zones.items()]
-        return replace(check, status="not assessable", summary=doubt, details=lines)
-    return check
+    same = "Every space that had a sensor has a detector of its own."
+    return listing("Sensors", same, f"Less may be detected, or located. {_SAVE_AGAIN}", changes)
 
 
 def _now_named(name: str, before: Baseline, now: Baseline) -> str | None:
@@ -176,27 +166,23 @@ def _against_rerun(title: str, now: Figures, rerun: Rerun, building: Building, p
 def _scenario_of_first_format(
     name: str, now_named: str, before: Baseline, now: Baseline, both: Comparison, rerun: Rerun
 ) -> GateCheck:
-    """Only its figures were kept, and an earlier method gave them."""
+    """Only its figures were kept, so only the same figures show that it may be the same scenario."""
     title, stored, figures = f"Scenario {name}", before.figures[name], now.figures[now_named]
+    policy = now.setups[now_named].policy
     if not same_layout(before.building, now.building):
-        check = _against_rerun(title, figures, rerun, before.building, now.setups[now_named].policy)
+        check = _against_rerun(title, figures, rerun, before.building, policy)
         if check.status == "fail":
             return check
-        figures = rerun(before.building, now.setups[now_named].policy)
-    times = (
-        f"The last is out after {figures.clearance_s:,.1f} s; release 0.1.0 gave {stored.clearance_s:,.1f} s"
+        figures = rerun(before.building, policy)
+    changes = [*policy_changes(before.policy, policy, both.label)]
+    if _first_figures(figures) != _first_figures(stored):
+        changes += [f"Was {_first_figures(stored)}", f"Now {_first_figures(figures)}"]
+    worse = f"The scenario or the method differs. {_SAVE_AGAIN}"
+    return compared(title, "Its figures are the baseline's.", worse, changes)
+
+
+def _first_figures(figures: Figures) -> str:
+    return (
+        f"{figures.clearance_s:,.1f} s to get out, with {figures.left_inside:,} left inside and "
+        f"{figures.exposed:,} exposed"
     )
-    changes = [*figures.worse_than(stored.model_copy(update={"clearance_s": figures.clearance_s}))]
-    met_fire = figures.detected_s is not None and figures.detected_s < figures.clearance_s
-    drift = _METHOD_DRIFT if met_fire else _DRILL_DRIFT
-    if abs(figures.clearance_s - stored.clearance_s) > drift * stored.clearance_s:
-        changes.append(times)
-    if changes:
-        worse = "Its figures are too far from the baseline's to be of the same scenario. Save it again."
-        return compared(title, "", worse, changes)
-    if figures.clearance_s == stored.clearance_s:
-        return compared(title, "Its figures are the baseline's, which does not record the set-up.", "", [])
-    doubt = (
-        "The baseline's figures are of an earlier method, and it does not record the set-up. Save it again."
-    )
-    return GateCheck(GROUP, title, "not assessable", doubt, [times])

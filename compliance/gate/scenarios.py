@@ -29,7 +29,6 @@ class Figures(Document):
     harmed: int | None = None
     incapacitated: int | None = None
     max_fed: float | None = None
-    detected_s: float | None = None
 
     def worse_than(self, was: "Figures") -> Iterator[str]:
         for what, before, now in (
@@ -120,7 +119,6 @@ def _figures(result: "Result") -> Figures:
         harmed=result.harmed,
         incapacitated=result.incapacitated,
         max_fed=round(result.max_fed, 3),
-        detected_s=result.detected_s,
     )
 
 

@@ -1,17 +1,29 @@
 """What has changed in the sensors and the policy, unless it is plainly for the better."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import inf
 from typing import Final
 
 from audit.read.wording import count_text
 from buildings import policy_to_document
+from buildings.files import AnyPath
+from buildings.logs.sensor_map import read_map
 from compliance.gate.checks import Labels, listed
 from compliance.gate.comparison import Comparison, Worse
-from safecore import MICRO, Policy, Sensor, Site, Thresholds
+from safecore import MICRO, Building, Policy, Sensor, Site, Thresholds
 from safecore.model.quantities import QUANTITIES
 
 _RANKED: Final = {"name", "thresholds", "spaces", "hold_s", "period_s", "silence_s"}
+
+
+def sensors_as_read(path: AnyPath, building: Building) -> tuple[Sensor, ...]:
+    """A map's sensors. Each `unit` includes the table of values, as both settle what a reading means."""
+    found = []
+    for _, entry in sorted(read_map(path, building).items()):
+        table = (f"{value}={state}" for value, state in entry.values.pairs)
+        found.append(replace(entry.sensor, unit="; ".join(filter(None, (entry.sensor.unit, *table)))))
+    return tuple(found)
 
 
 def detectors(sensors: Iterable[Sensor]) -> list[Sensor]:
@@ -40,6 +52,8 @@ def sensor_changes(before: Sequence[Sensor], now: Sequence[Sensor], both: Compar
                 here.remove(successor)
             elif not here:
                 yield place, f"{label(place)} has lost its {quantity.replace('_', ' ')} sensor {was.id}"
+            elif here[0].unit != was.unit:
+                yield place, f"{here[0].id} in {label(place)} is read as {here[0].unit!r}, was {was.unit!r}"
             elif new_zones[here[0]] <= old_zones[was]:
                 yield place, f"{here[0].id} in {label(place)} is lower than it was, or may be silent longer"
     for (place, quantity), sensors in free.items():
@@ -65,7 +79,8 @@ def _by_place(zones: dict[Sensor, frozenset[str]], both: Comparison) -> dict[tup
 
 def _as_alert(now: Sensor, was: Sensor) -> bool:
     now_mm, was_mm = (inf if each.height_mm is None else each.height_mm for each in (now, was))
-    return now_mm >= was_mm and (now.heartbeat_ms or inf) <= (was.heartbeat_ms or inf)
+    as_often = (now.heartbeat_ms or inf) <= (was.heartbeat_ms or inf)
+    return now.unit == was.unit and now_mm >= was_mm and as_often
 
 
 def policy_changes(before: Policy, now: Policy, label: Labels) -> Iterator[str]:

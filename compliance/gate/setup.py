@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Final
 
 from pydantic import BaseModel
 
-from buildings import load_sensor_map
 from buildings.documents.validation import load_document
 from buildings.names import PlaceNames
+from compliance.gate.settings import sensors_as_read
 from safecore import MILLI, Policy, Sensor
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def scenario_setup(source: str, scenario: "Scenario") -> Setup:
                 value.items() if isinstance(value, dict) else value if isinstance(value, list) else [value]
             )
             facts += (reader.fact(key, entry) for entry in entries)
-    sensors = load_sensor_map(reader.beside(file.map), scenario.building) if file.map else ()
+    sensors = sensors_as_read(reader.beside(file.map), scenario.building) if file.map else ()
     return Setup(tuple(sorted(facts)), scenario.policy, sensors)
 
 

@@ -112,6 +112,10 @@ def one_link(name, **changes):
     return lambda project: project.with_links(lambda k: replace(k, **changes) if k.id == name else k)
 
 
+def one_space(name, **changes):
+    return lambda project: project.with_spaces(lambda s: replace(s, **changes) if s.id == name else s)
+
+
 def without_west_stair(project):
     plan = project.building
     spaces = tuple(space for space in plan.spaces if "west-stair" not in space.id)
@@ -153,6 +157,19 @@ CHANGES = {
         "Load on the exits",
         "hall-1 is a new space, or newly described",
     ),
+    "one space moved upstairs": (
+        one_space("002", floor=1),
+        "Load on the exits",
+        "002 (Post room) is on another",
+    ),
+    "low ceiling stated": (one_space("102", height_mm=2_000), "Protection", "no longer 3 m high"),
+    "level stated": (one_space("102", elevation_mm=30_000), "Distance to outdoors", "`elevation_m`"),
+    "two rooms made one": (one_space("002", part_of="001"), "Protection", "in one space"),
+    "room made long and thin": (
+        one_space("102", footprint_mm=((0, 0), (36_000, 0), (36_000, 2_000), (0, 2_000))),
+        "Distance to outdoors",
+        "has a corner 18.028 m from its middle, was 6 m",
+    ),
     "smoke swapped for CO2": (
         lambda p: replace(p, sensors=tuple((name, space, "co2") for name, space, _ in p.sensors)),
         "Sensors",
@@ -182,6 +199,58 @@ def test_wider_door_and_another_detector_pass(folder, accepted):
     project = one_link("east-exit", width_mm=1_800, self_closing=True)(Project())
     project = replace(project, sensors=(*project.sensors, ("HD", "103", "temperature")))
     assert project.renamed({"101": "accounts", "east-stair-1": "e1"}).failures(folder, accepted) == {}
+
+
+def test_floors_numbered_from_one_pass(folder, accepted):
+    assert Project().with_spaces(lambda s: replace(s, floor=s.floor + 1)).failures(folder, accepted) == {}
+
+
+def failed_checks(folder, *states):
+    """Of the second state against the first. Each is a building and the rows of its sensor map."""
+    request = Request(folder / "b.json", sensor_map=folder / "map.csv")
+    for plan, rows in states:
+        (folder / "b.json").unlink(missing_ok=True)
+        save_building(plan, folder / "b.json")
+        (folder / "map.csv").write_text(f"sensor,space,quantity,unit,values\n{rows}\n")
+        result, state = gate_building(request)
+        save_baseline(state, folder / "baseline.json")
+        request = replace(request, baseline=folder / "baseline.json")
+    return [check.name for check in result.checks if result.fails(check)]
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "failed"),
+    [
+        ("T,a,temperature,C,", "T,a,temperature,F,", ["Sensors"]),
+        ("T,a,temperature,,", "T1,a,temperature,°C,", []),
+        ("S,a,smoke_alarm,,", "S,a,smoke_alarm,,inverted", ["Sensors"]),
+        ("S,a,smoke_alarm,,1=normal; 2=alarm", "S,a,smoke_alarm,,1=normal; 2=ignore", ["Sensors"]),
+        ("S,a,smoke_alarm,,1=normal; 2=alarm", "S,a,smoke_alarm,,2=Alarm;1=Normal", []),
+    ],
+)
+def test_sensor_that_is_read_otherwise_fails(tmp_path, was, now, failed):
+    assert failed_checks(tmp_path, (building("a-outdoors"), was), (building("a-outdoors"), now)) == failed
+
+
+@pytest.mark.parametrize(
+    ("upper_mm", "ground_mm", "door_mm", "fails"),
+    [
+        (103_000, 100_000, 20_000, False),
+        (30_000, 0, 20_000, True),
+        (None, 0, 20_000, True),
+        (3_000, 0, 2_000, True),
+    ],
+)
+def test_storey_raised_or_exits_moved_together_fails(tmp_path, upper_mm, ground_mm, door_mm, fails):
+    def state(upper_mm, ground_mm, door_mm):
+        spaces = {"a": {"elevation_mm": ground_mm}, "up": {"floor": 1, "elevation_mm": upper_mm}}
+        plan = building("a-outdoors a-outdoors up-a:stair", **spaces)
+        at = ((0, 0), (door_mm, 0), (50_000, 0))
+        links = (replace(link, position_mm=point) for link, point in zip(plan.links, at, strict=True))
+        return replace(plan, links=tuple(links)), "S,a,smoke,,"
+
+    failed = failed_checks(tmp_path, state(3_000, 0, 20_000), state(upper_mm, ground_mm, door_mm))
+    assert failed == ["Distance to outdoors"] * fails
 
 
 @settings(QUICK, max_examples=15)
@@ -274,6 +343,9 @@ def test_opening_between_two_rooms_is_a_way_for_smoke(tmp_path):
         ("fire.yaml", "", "", set()),
         ("fire.yaml", "count: 30", "count: 1, spaces: [lobby]", {"Scenario fire"}),
         ("fire.yaml", "kind: smoke, time_s: 0", "kind: smoke, time_s: 9000", {"Scenario fire"}),
+        ("fire.yaml", "count: 30", "count: 24", {"Scenario fire"}),
+        ("fire.yaml", "occupants:", "policy: paper\noccupants:", {"Scenario fire"}),
+        ("sensors.csv", "SD-101,", "SD-hall-1,", {"Sensors"}),
         ("sensors.csv", "smoke,%/m", "co2,ppm", {"Sensors"}),
         ("sensors.csv", "SD-101,", "SD-001,", {"Sensors"}),
         (
