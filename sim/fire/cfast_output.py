@@ -111,7 +111,10 @@ def _table(path: Path) -> tuple[list[list[str]], Floats]:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot be read as CFAST wrote it: {cause}") from None
     if len(rows) < _HEADER_ROWS + 2 or rows[0][1][0].strip() != "Time":
-        raise InputError(f"{path}: expected CFAST's four header rows, from 'Time', and then rows of numbers")
+        raise InputError(
+            f"{path}: expected four header rows from 'Time', then numbers, all parted by commas; "
+            "give the file as CFAST wrote it, not as a spreadsheet saved it"
+        )
     width = len([cell for cell in rows[0][1] if cell.strip()])
     table = np.empty((len(rows) - _HEADER_ROWS, width))
     for number, (line, row) in enumerate(rows, -_HEADER_ROWS):

@@ -10,7 +10,18 @@ from typing import Final
 import numpy as np
 
 from buildings.progress import Progress, quiet
-from sim.fire.air import AMBIENT_C, CLEAN, EXTINCTION_M2_PER_KG, HEAT, MAX_VALUES, SMOKE, Air, Values
+from sim.fire.air import (
+    AMBIENT_C,
+    CLEAN,
+    EXTINCTION_M2_PER_KG,
+    HEAT,
+    MAX_VALUES,
+    O2_LACK,
+    OXYGEN_PERCENT,
+    SMOKE,
+    Air,
+    Values,
+)
 from sim.fire.burning import OXYGEN_KG_PER_KG, Burning
 from sim.fire.design_fire import KJ_PER_KG_OXYGEN, RADIATED, DesignFire, Fuel
 from sim.fire.enclosure import Enclosure, enclose
@@ -98,6 +109,7 @@ def _as_air(state: Values, fuel: Fuel) -> Values:
     air: Values = CLEAN + moles[..., None] * np.array(made, np.float32)
     air[..., HEAT] = AMBIENT_K / density - 273.15
     air[..., SMOKE] = burnt * fuel.soot_yield * EXTINCTION_M2_PER_KG
+    air[..., O2_LACK] = np.minimum(air[..., O2_LACK], OXYGEN_PERCENT)  # A closet's fire dies a step late.
     return air
 
 

@@ -103,7 +103,7 @@ def test_a_stall_is_tried_again_in_an_easier_form_and_says_so(works, said, scena
     annex = load_building(scenario_file("").with_name("annex.yaml"))
     air = cfast.run_cfast(DesignFire(annex, (Ignition("hall", "fast"),), 120))
     assert said in air.notes[0]
-    assert "1.1" in lost_s(air, annex)
+    assert lost_s(air, annex)["hall"] < 60
 
 
 def test_cfast_7s_output_is_the_fire_with_no_map(scenario_file):

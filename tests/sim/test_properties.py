@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from safecore import DEFAULT_POLICY, PAPER_POLICY, exclude_hazards, plan_routes
-from sim import Guidance, PreMovement, Sensing, simulate
+from sim import DesignFire, Fire, Guidance, Ignition, PreMovement, Sensing, simulate
 from sim.bound import least_harm, lower_bound
+from sim.fire.air import CLEAN, HEAT, O2_LACK, SMOKE
 from sim.recording import simulate_digested
 from tests.sim.staging import NEAREST, scenarios, visited
 
@@ -82,3 +83,24 @@ def test_no_run_beats_either_bound(scenario):
 def test_one_seed_gives_one_result(scenario):
     noisy = replace(scenario, sensing=Sensing(density_noise=0.2, failure_share=0.5))
     assert simulate_digested(noisy) == simulate_digested(noisy)
+
+
+@settings(max_examples=40)
+@given(scenarios(), st.data())
+def test_a_design_fire_stays_physical_in_any_building(scenario, data):
+    """Closets, wide openings, tall halls and stairs that skip floors."""
+    levels = st.tuples(st.integers(-1, 2), st.sampled_from([None, 900, 2_400, 12_000]))
+    spaces = tuple(
+        replace(space, floor=floor, height_mm=height_mm)
+        for space in scenario.building.spaces
+        for floor, height_mm in [data.draw(levels)]
+    )
+    building = replace(scenario.building, spaces=spaces)
+    doors_open = data.draw(st.sampled_from([0, 0.03, 1]))
+    air = Fire(model=DesignFire(building, (Ignition("s0", "ultra-fast"),), 120, doors_open)).air()
+    for layer in (air.upper, air.lower):
+        assert (layer >= CLEAN - 0.01).all()
+        assert (layer[..., HEAT] <= 1_001).all()
+        assert (layer[..., O2_LACK] <= 20.9).all()
+    assert ((air.layer_m >= 0) & (air.layer_m <= air.layer_m[0] + 0.01)).all()
+    assert air.upper[..., SMOKE].max() > 0.3
