@@ -116,6 +116,9 @@ class LinkChanges:
         for ends, was, now in self._kept():
             for change in _link_losses(was, now):
                 yield self._inner(ends), self._said(was, change)
+            newly_read = self.both.first_format and was.global_id
+            if _lost(was.accessible, now.accessible) and not newly_read:
+                yield self._inner(ends), self._said(was, "is no longer marked `accessible`")
 
     def opened_to_smoke(self) -> Iterator[Worse]:
         known = {was.id for _, was, _ in self._pairs if was}
@@ -252,9 +255,9 @@ class SpaceChanges:
             if any(space.refuge for space in was) and not any(space.refuge for space in now):
                 yield self._said(place, "is no longer a refuge")
             newly_read = self._newly_read(was)
-            for key in ("sprinklered", "accessible"):
+            for key in ("sprinklered", "accessible", "fire_exit"):
                 if not newly_read and any(_lost(getattr(was[0], key), getattr(space, key)) for space in now):
-                    yield self._said(place, f"is no longer {key}")
+                    yield self._said(place, f"is no longer marked `{key}`")
             before_mm, now_mm = (_lowest_ceiling_mm(side) for side in (was, now))
             first_read = newly_read and not any(space.height_mm for space in was)
             if now_mm < before_mm - TOLERANCE_MM and not first_read:

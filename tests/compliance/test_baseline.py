@@ -164,6 +164,8 @@ CHANGES = {
     ),
     "low ceiling stated": (one_space("102", height_mm=2_000), "Protection", "no longer 3 m high"),
     "level stated": (one_space("102", elevation_mm=30_000), "Distance to outdoors", "`elevation_m`"),
+    "door not accessible": (one_link("front", accessible=False), "Protection", "`accessible`"),
+    "stair not for escape": (one_space("east-stair-1", fire_exit=False), "Protection", "`fire_exit`"),
     "two rooms made one": (one_space("002", part_of="001"), "Protection", "in one space"),
     "room made long and thin": (
         one_space("102", footprint_mm=((0, 0), (36_000, 0), (36_000, 2_000), (0, 2_000))),
