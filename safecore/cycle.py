@@ -91,7 +91,7 @@ def cycle_at(time_ms: int, policy: Policy = DEFAULT_POLICY) -> int:
 def step(state: State, observation: Observation) -> tuple[State, Outcome]:
     """Run one cycle. The state given is left as it was, also when the observation is refused.
 
-    >>> from safecore import Occupant, Sensor
+    >>> from safecore import Occupant, Reading, Sensor
     >>> from safecore.sample import FIVE_ROOMS
     >>> people = (Position(Occupant("P1"), "office"),)
     >>> state, outcome = step(start(FIVE_ROOMS), Observation(0, positions=people))

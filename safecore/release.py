@@ -38,7 +38,7 @@ class Inspector:
         if plan.cut_off and not self._is_cut_off(plan.cut_off.spaces, occupant.step_free, space):
             return False
         if way is None:
-            return plan.cut_off is not None and plan.position == graph.ids[space]
+            return plan.cut_off is not None  # It holds anywhere within its certificate.
         end = graph.head[way.arcs[-1]] if way.arcs else way.position
         behind = links_behind(self.world, occupant.step_free, way, end if plan.cut_off else 0, space)
         return behind >= 0 and plan.position == graph.ids[way.position]
@@ -103,7 +103,8 @@ def _standing(
             decision = new or old
             if decision is None or decision.standby != briefing.standby:
                 raise GateError(f"{name!r} is left without advice")
-            if not inspector.accepts(decision.plan, position.occupant, located[1]):
+            misplaced = new is not None and new.plan.position != inspector.graph.ids[located[1]]
+            if misplaced or not inspector.accepts(decision.plan, position.occupant, located[1]):
                 raise GateError(f"the gate refuses the route of {name!r}")
             if new and not new.changed and not (old and _is_rest_of(new.plan, old.plan)):
                 raise GateError(f"the route of {name!r} is changed without saying so")

@@ -1,7 +1,7 @@
 """Numbered requirements on the core, and the proofs and checks that establish each."""
 
 from specs.junit import Case, junit_xml
-from specs.requirements import ASSUMPTIONS, REQUIREMENTS, Check, Level, Requirement
+from specs.requirements import ASSUMPTIONS, REQUIREMENTS, Level, ProofCheck, Requirement
 from specs.results import (
     CheckResult,
     Coverage,
@@ -20,13 +20,13 @@ __all__ = [
     "MOST_LINES",
     "REQUIREMENTS",
     "Case",
-    "Check",
     "CheckResult",
     "Coverage",
     "Level",
     "Mutant",
     "PlantedBug",
     "Proof",
+    "ProofCheck",
     "Requirement",
     "Result",
     "Trusted",

@@ -10,7 +10,7 @@ Level = Literal["proved", "bounded", "tested"]
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class ProofCheck:
     id: str
     level: Level
     tool: str
@@ -22,27 +22,27 @@ class Requirement:
     id: str
     text: str
     code: tuple[str, ...]  # Each is `path:name`.
-    checks: tuple[Check, ...]
+    checks: tuple[ProofCheck, ...]
 
 
-def _proved(name: str) -> Check:
-    return Check(name, "proved", "Nagini")
+def _proved(name: str) -> ProofCheck:
+    return ProofCheck(name, "proved", "Nagini")
 
 
-def _bounded(name: str) -> Check:
-    return Check(f"bounded.{name}", "bounded", "CrossHair")
+def _bounded(name: str) -> ProofCheck:
+    return ProofCheck(f"bounded.{name}", "bounded", "CrossHair")
 
 
-def _tested(name: str) -> Check:
-    return Check(f"tested.{name}", "tested", "Hypothesis")
+def _tested(name: str) -> ProofCheck:
+    return ProofCheck(f"tested.{name}", "tested", "Hypothesis")
 
 
-def _inspected(name: str) -> Check:
-    return Check(f"structure.{name}", "tested", "syntax tree")
+def _inspected(name: str) -> ProofCheck:
+    return ProofCheck(f"structure.{name}", "tested", "syntax tree")
 
 
-def _examples(name: str) -> Check:
-    return Check(name, "tested", "examples")
+def _examples(name: str) -> ProofCheck:
+    return ProofCheck(name, "tested", "examples")
 
 
 def _in(module: str, *names: str) -> tuple[str, ...]:
@@ -159,7 +159,7 @@ REQUIREMENTS: Final = (
         "R16",
         "A rescue notice comes one period after someone is left with no route, except on standby.",
         _in("guidance/rescue", "step_rescues"),
-        (_tested("rescue_notices"),),
+        (_tested("rescue_notices"), _examples("shelter.notices")),
     ),
     Requirement(
         "R17",
@@ -179,7 +179,7 @@ REQUIREMENTS: Final = (
         _in("model/graph", "compile_site") + _in("snapshot", "dump_state", "load_state"),
         (
             _tested("input_order"),
-            Check("repeatable.hash_seed", "tested", "seeded incidents"),
+            ProofCheck("repeatable.hash_seed", "tested", "seeded incidents"),
             _examples("saved.states"),
         ),
     ),
@@ -219,10 +219,10 @@ REQUIREMENTS: Final = (
         "mutant survives without a listed reason.",
         ("specs/prover/planted.py:BUGS", "specs/survivors.py:SURVIVORS"),
         (
-            Check("planted.one_in_each_twin", "tested", "Nagini"),
-            Check("branches.all_are_run", "tested", "coverage.py"),
-            Check("planted.the_rest", "tested", "Nagini", slow=True),
-            Check("mutation.no_unlisted_survivor", "tested", "mutation", slow=True),
+            ProofCheck("planted.one_in_each_twin", "tested", "Nagini"),
+            ProofCheck("branches.all_are_run", "tested", "coverage.py"),
+            ProofCheck("planted.the_rest", "tested", "Nagini", slow=True),
+            ProofCheck("mutation.no_unlisted_survivor", "tested", "mutation", slow=True),
         ),
     ),
     Requirement(
@@ -265,7 +265,7 @@ REQUIREMENTS: Final = (
         "safe route and a recorded fault.",
         _in("cycle", "checked"),
         (
-            Check("sabotage.every_untrusted_module", "tested", "planted faults"),
+            ProofCheck("sabotage.every_untrusted_module", "tested", "planted faults"),
             _examples("lies.of_guidance"),
             _examples("lies.of_hazards"),
         ),
@@ -278,7 +278,7 @@ REQUIREMENTS: Final = (
             _inspected("few_lines_are_trusted"),
             _examples("wiring.ledger"),
             _examples("wiring.people"),
-            Check("sabotage.only_trusted_code_runs_unchecked", "tested", "seeded incidents"),
+            ProofCheck("sabotage.only_trusted_code_runs_unchecked", "tested", "seeded incidents"),
         ),
     ),
     Requirement(
@@ -298,6 +298,25 @@ REQUIREMENTS: Final = (
         "By default, nobody is led out of a hazard through its burning part if there is another way.",
         _in("guidance/severity", "exposure_by_part"),
         (_tested("least_exposure"),),
+    ),
+    Requirement(
+        "R34",
+        "Every threat is given with its evidence, and opens or closes nothing.",
+        _in("guidance/forecast", "update_forecast"),
+        (_examples("foresight.threats"),),
+    ),
+    Requirement(
+        "R35",
+        "A threatened place is used by those who can pass it before it is lost.",
+        _in("routing/deadlines", "Deadlines"),
+        (_examples("foresight.deadlines"),),
+    ),
+    Requirement(
+        "R36",
+        "Someone with no route is told to wait only where the way is known to be impassable, and is "
+        "moved only to a refuge that is better, near and has room.",
+        _in("guidance/severity", "update_severity") + _in("routing/refuges", "Refuges"),
+        (_examples("shelter.waiting"), _examples("shelter.refuges")),
     ),
 )
 

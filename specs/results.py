@@ -45,7 +45,7 @@ class Mutant:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckOutcome:
     """What a check gives back. It passed if there is no `failure`."""
 
     bound: str  # How far the check reaches, in words: every size, the bound, or the count.

@@ -16,12 +16,12 @@ from typing import Final
 from safecore import InputError
 from specs.prover.environment import NoPython, ProverError, prover_python
 from specs.prover.nagini import run_nagini
-from specs.requirements import REQUIREMENTS, Check
-from specs.results import LEFT_OUT, CheckResult, Finding, Proof, Result, from_json
+from specs.requirements import REQUIREMENTS, ProofCheck
+from specs.results import LEFT_OUT, CheckOutcome, CheckResult, Proof, Result, from_json
 from specs.source import ROOT, copy_source, source_digest
 
 Progress = Callable[[str, int, int], None]
-_Done = tuple[Check, Result, Finding, float]
+_Done = tuple[ProofCheck, Result, CheckOutcome, float]
 
 _TIMEOUT_S: Final = 1_800  # Far above any check's need, so that a busy machine changes no verdict.
 _SLOW_TIMEOUT_S: Final = 6 * 3_600
@@ -52,14 +52,14 @@ def prove(
         and not (quick and check.tool in ("Nagini", "CrossHair"))
     ]
     tools = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    done: dict[Check, _Done] = {}
+    done: dict[ProofCheck, _Done] = {}
     with TemporaryDirectory(prefix="safecore-prove-") as folder:
         copy = Path(folder)
         copy_source(root, copy)
         digest = source_digest(copy)
         for outcome in _run_all(chosen, copy, tools, jobs or min(os.cpu_count() or 1, 4), progress):
             done[outcome[0]] = outcome
-    left_out = Finding("", failure=LEFT_OUT)
+    left_out = CheckOutcome("", failure=LEFT_OUT)
     outcomes = [done.get(check, (check, "not run", left_out, 0.0)) for check in listed]
     findings = [finding for _, _, finding, _ in outcomes]
     return Proof(
@@ -73,7 +73,7 @@ def prove(
 
 
 def _run_all(
-    checks: list[Check], copy: Path, tools: dict[str, str], jobs: int, progress: Progress
+    checks: list[ProofCheck], copy: Path, tools: dict[str, str], jobs: int, progress: Progress
 ) -> Iterator[_Done]:
     finished: list[str] = []
 
@@ -96,13 +96,13 @@ def _run_all(
 
 
 def _run_deductive(
-    checks: list[Check], copy: Path, tools: dict[str, str], report: Callable[[str], None]
+    checks: list[ProofCheck], copy: Path, tools: dict[str, str], report: Callable[[str], None]
 ) -> list[_Done]:
     try:
         python = prover_python()
     except ProverError as error:
         result: Result = "not run" if isinstance(error, NoPython) else "fail"
-        return [(check, result, Finding("", failure=str(error)), 0.0) for check in checks]
+        return [(check, result, CheckOutcome("", failure=str(error)), 0.0) for check in checks]
     by_id, outcomes, started = {check.id: check for check in checks}, [], time.monotonic()
     for name, finding in run_nagini(python, copy, list(by_id), tools):
         outcomes.append(_done(by_id[name], finding, started))
@@ -111,7 +111,7 @@ def _run_deductive(
     return outcomes
 
 
-def _run_in_worker(check: Check, copy: Path, report: Callable[[str], None]) -> list[_Done]:
+def _run_in_worker(check: ProofCheck, copy: Path, report: Callable[[str], None]) -> list[_Done]:
     started, answer = time.monotonic(), copy / f"{check.id}.json"
     limit_s = _SLOW_TIMEOUT_S if check.slow else _TIMEOUT_S
     try:
@@ -126,21 +126,25 @@ def _run_in_worker(check: Check, copy: Path, report: Callable[[str], None]) -> l
             check=False,
         )
         if answer.exists():
-            finding = from_json(Finding, answer.read_text())
+            finding = from_json(CheckOutcome, answer.read_text())
         else:
             last_line = ran.stdout.strip().rpartition("\n")[2]
-            finding = Finding("", failure=f"ended with status {ran.returncode}: {last_line}", log=ran.stdout)
+            finding = CheckOutcome(
+                "", failure=f"ended with status {ran.returncode}: {last_line}", log=ran.stdout
+            )
     except subprocess.TimeoutExpired:
-        finding = Finding("", failure=f"timed out after {limit_s} s")
+        finding = CheckOutcome("", failure=f"timed out after {limit_s} s")
     report(check.id)
     return [_done(check, finding, started)]
 
 
-def _done(check: Check, finding: Finding, started: float) -> _Done:
+def _done(check: ProofCheck, finding: CheckOutcome, started: float) -> _Done:
     return check, "pass" if finding.failure is None else "fail", finding, time.monotonic() - started
 
 
-def _result(requirement: str, check: Check, result: Result, finding: Finding, seconds: float) -> CheckResult:
+def _result(
+    requirement: str, check: ProofCheck, result: Result, finding: CheckOutcome, seconds: float
+) -> CheckResult:
     return CheckResult(
         requirement,
         check.id,

@@ -8,18 +8,18 @@ from dataclasses import asdict
 from pathlib import Path
 
 from specs.model.counterexample import Violation
-from specs.results import Finding
+from specs.results import CheckOutcome
 from specs.source import ROOT
 
 
-def run_check(check: str) -> Finding:
+def run_check(check: str) -> CheckOutcome:
     module, name = check.split(".")
     try:
-        finding: Finding = getattr(importlib.import_module(f"specs.checks.{module}"), f"check_{name}")()
+        finding: CheckOutcome = getattr(importlib.import_module(f"specs.checks.{module}"), f"check_{name}")()
     except Violation as violation:
-        return Finding("", None, str(violation), violation.shown, _trace())
+        return CheckOutcome("", None, str(violation), violation.shown, _trace())
     except Exception as error:
-        return Finding("", None, f"{type(error).__name__}: {error}", None, _trace())
+        return CheckOutcome("", None, f"{type(error).__name__}: {error}", None, _trace())
     return finding
 
 

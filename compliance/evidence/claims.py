@@ -52,13 +52,13 @@ CLAIMS: Final = (
         "Everyone who can get out is told how, and rescuers hear of the rest.",
         'The gate accepts every safe route, and accepts "no route" only with a set of spaces that no safe '
         "link leaves. That advice ends outdoors, and that notices come on time, is tested.",
-        ("R3", "R4", "R16", "R18", "R20", "R32", "R33"),
+        ("R3", "R4", "R16", "R18", "R20", "R32", "R33", "R36"),
     ),
     Claim(
         "C5",
         "The route given is the best of the cheapest candidates.",
         "The choice among candidates has a theorem. The search is compared with an independent library.",
-        ("R7", "R15"),
+        ("R7", "R15", "R34", "R35"),
     ),
     Claim(
         "C6",

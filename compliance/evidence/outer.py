@@ -16,7 +16,7 @@ from buildings.logs.sensors import interpret
 from buildings.tables.clock import RunClock
 from compliance.evidence import claims
 from compliance.evidence.claims import Claim
-from specs import Check, CheckResult, Requirement
+from specs import CheckResult, ProofCheck, Requirement
 from specs.source import ROOT
 
 ACCEPTANCE: Final = "compliance/evidence/acceptance"
@@ -25,7 +25,7 @@ _TIMEOUT_S: Final = 600
 
 def _requirement(name: str, text: str, code: list[Callable[..., object]], *checks: str) -> Requirement:
     places = tuple(f"{each.__module__.replace('.', '/')}.py:{each.__name__}" for each in code)
-    return Requirement(name, text, places, tuple(Check(check, "tested", "examples") for check in checks))
+    return Requirement(name, text, places, tuple(ProofCheck(check, "tested", "examples") for check in checks))
 
 
 REQUIREMENTS: Final = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from compliance.evidence.outer import ACCEPTANCE
-from specs import Check, CheckResult, Requirement, Result
+from specs import CheckResult, ProofCheck, Requirement, Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Definition:
 @dataclass(frozen=True, slots=True)
 class TracedCheck:
     requirement: str
-    check: Check
+    check: ProofCheck
     definition: Definition | None
     result: Result
     reach: str  # How far it reaches if it passed, or else why it did not.
@@ -64,7 +64,7 @@ class Trace:
         reached = {requirement.id: self._used_by(requirement.code) for requirement in of_core}
         self.files = [self._file(path, reached) for path in source if path.startswith("safecore/")]
 
-    def _check(self, requirement: str, check: Check, last: CheckResult | None) -> TracedCheck:
+    def _check(self, requirement: str, check: ProofCheck, last: CheckResult | None) -> TracedCheck:
         definition = self.definitions.get(self._defined_as(check))
         if last is None:
             why = "Mutation testing was not asked for." if check.slow else "No result was given."
@@ -110,7 +110,7 @@ class Trace:
             if (is_theorem or is_check) and name not in listed:
                 yield f"{name} serves no requirement, so it is never run."
 
-    def _defined_as(self, check: Check) -> str:
+    def _defined_as(self, check: ProofCheck) -> str:
         module, name = check.id.split(".")
         if module == "planted":
             return "specs/prover/planted.py:BUGS"

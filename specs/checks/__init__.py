@@ -1,1 +1,1 @@
-"""The checks other than theorems. Each `check_*` function gives a `Finding` or raises a `Violation`."""
+"""The checks other than theorems. Each `check_*` function gives a `CheckOutcome` or raises a `Violation`."""

@@ -36,7 +36,7 @@ from safecore.sample import FIVE_ROOMS
 from specs.model.counterexample import Violation, show, showing
 from specs.model.planning import alarm, by_kind
 from specs.model.rules import Rules
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 Option = TypeVar("Option")
 
@@ -124,7 +124,7 @@ def _guide(building: Building, hazards: dict[str, str]) -> None:
             rules.check_choice(plan)
 
 
-def _confirm(harness: Callable[..., bool], attempts: list[Violation | None], bound: str) -> Finding:
+def _confirm(harness: Callable[..., bool], attempts: list[Violation | None], bound: str) -> CheckOutcome:
     limits = AnalysisOptionSet(
         analysis_kind=(AnalysisKind.PEP316,),
         per_condition_timeout=1_500,
@@ -137,8 +137,8 @@ def _confirm(harness: Callable[..., bool], attempts: list[Violation | None], bou
         raise violation
     log = "\n".join(f"{message.state.name}: {message.message}\n{message.traceback}" for message in messages)
     if [message.state for message in messages] != [MessageType.CONFIRMED]:
-        return Finding(bound, len(attempts), f"not confirmed over all paths: {log.strip()}", log=log)
-    return Finding(f"{bound} ({len(attempts):,} paths)", len(attempts), log=log)
+        return CheckOutcome(bound, len(attempts), f"not confirmed over all paths: {log.strip()}", log=log)
+    return CheckOutcome(f"{bound} ({len(attempts):,} paths)", len(attempts), log=log)
 
 
 def _holds(attempts: list[Violation | None], check: Callable[[], None]) -> bool:
@@ -151,7 +151,7 @@ def _holds(attempts: list[Violation | None], check: Callable[[], None]) -> bool:
         return attempts[-1] is None
 
 
-def check_small_buildings() -> Finding:
+def check_small_buildings() -> CheckOutcome:
     """Under every assignment of hazards, plans and signs are safe, and given wherever a way exists."""
     attempts: list[Violation | None] = []
 
@@ -179,7 +179,7 @@ def _tiny(joins: Sequence[str | None], exits: Sequence[bool]) -> Building:
     return Building("Tiny", tuple(map(Space, "abc")), tuple(links))
 
 
-def check_tiny_buildings() -> Finding:
+def check_tiny_buildings() -> CheckOutcome:
     """In every tiny building under every fire, plans and signs are safe, and given wherever a way exists."""
     attempts: list[Violation | None] = []
 
@@ -196,7 +196,7 @@ def check_tiny_buildings() -> Finding:
     return _confirm(harness, attempts, bound)
 
 
-def check_any_reading() -> Finding:
+def check_any_reading() -> CheckOutcome:
     """Whatever value a sensor reads, the cycle keeps out of its space from the threshold up."""
     attempts: list[Violation | None] = []
     building = Building(

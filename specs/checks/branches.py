@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Final
 
-from specs.results import Coverage, Finding
+from specs.results import CheckOutcome, Coverage
 from specs.source import ROOT
 
 _SETTINGS: Final = """
@@ -21,7 +21,7 @@ partial_branches = (?!)
 """
 
 
-def check_all_are_run() -> Finding:
+def check_all_are_run() -> CheckOutcome:
     """Every statement and branch of the core is run by the examples and seeded properties."""
     with TemporaryDirectory() as folder:
         settings, report = Path(folder, "settings"), Path(folder, "report.json")
@@ -31,11 +31,11 @@ def check_all_are_run() -> Finding:
             ran = subprocess.run(line, cwd=ROOT, capture_output=True, text=True, check=False)
             if ran.returncode:
                 last_line = (ran.stdout + ran.stderr).strip().rpartition("\n")[2]
-                return Finding("", failure=f"the measured run failed: {last_line}", log=ran.stderr)
+                return CheckOutcome("", failure=f"the measured run failed: {last_line}", log=ran.stderr)
         return judge(json.loads(report.read_text("utf-8")))
 
 
-def judge(report: Any) -> Finding:
+def judge(report: Any) -> CheckOutcome:
     files = tuple(
         Coverage(
             Path(path).as_posix(),
@@ -54,7 +54,7 @@ def judge(report: Any) -> Finding:
     )
     totals = report["totals"]
     gaps = [f"{file.file}: never run: {', '.join(file.missing)}" for file in files if file.missing]
-    return Finding(
+    return CheckOutcome(
         f"{totals['covered_branches']} of {totals['num_branches']} branches and "
         f"{totals['covered_lines']:,} of {totals['num_statements']:,} statements",
         totals["num_branches"],

@@ -40,13 +40,13 @@ from specs.model.counterexample import require, same
 from specs.model.drill import Drill, refused, worked
 from specs.model.rules import Rules
 from specs.provenance import VALUES
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 _SMOKE: Final = Sensor("smoke", "smoke", ("hall",))
 _P1: Final = Position(Occupant("P1"), "office")
 
 
-def check_guidance() -> Finding:
+def check_guidance() -> CheckOutcome:
     """Routes avoid doubt, follow the newest position, and get a whole crowd out."""
 
     def a_longer_route_is_taken_round_any_doubt() -> None:
@@ -118,7 +118,7 @@ def check_guidance() -> Finding:
     )
 
 
-def check_broken_fallback() -> Finding:
+def check_broken_fallback() -> CheckOutcome:
     """If the planner's own fallback is wrong too, it raises, and releases nothing."""
     graph = compile_site(FIVE_ROOMS).graphs[0]
     smoky, blind = exclude_hazards(FIVE_ROOMS, smoke=["hall"]), fewest_steps(graph, [True] * len(graph.head))
@@ -154,7 +154,7 @@ def check_broken_fallback() -> Finding:
     )
 
 
-def check_refusals() -> Finding:
+def check_refusals() -> CheckOutcome:
     """Bad buildings, policies, observations and saved states are refused with their cause."""
 
     def bad_buildings() -> None:

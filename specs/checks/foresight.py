@@ -19,7 +19,7 @@ from safecore import (
     Threat,
 )
 from specs.model.drill import Drill, worked
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 # The way through `near` is 10 m shorter than that through `far`. The store opens on to `near`.
 TWO_HALLS: Final = Building(
@@ -54,7 +54,7 @@ def _exit(drill: Drill, name: str = "P1") -> str | None:
     return drill.state.standing()[name].plan.exit
 
 
-def check_threats() -> Finding:
+def check_threats() -> CheckOutcome:
     """Each rule raises its threat, with its evidence, and a threat closes nothing."""
 
     def a_trace_is_a_threat_until_it_comes_to_nothing() -> None:
@@ -156,7 +156,7 @@ def check_threats() -> Finding:
     )
 
 
-def check_deadlines() -> Finding:
+def check_deadlines() -> CheckOutcome:
     """A threatened place is used by all who will be past it in time, and by nobody else who has a choice."""
     # The way round is so long that no queue alone would send anyone there.
     links = tuple(

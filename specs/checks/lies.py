@@ -36,7 +36,7 @@ from safecore.sample import FIVE_ROOMS
 from specs.model.counterexample import require
 from specs.model.drill import Drill, refused, worked
 from specs.model.rules import Rules
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 _SMOKE: Final = Sensor("smoke", "smoke", ("hall",))
 _ALARM: Final = Sensor("alarm", "fire_alarm", ("hall",))
@@ -93,7 +93,7 @@ def _plan(drill: Drill, position: Position, **hazards: list[str]) -> Plan:
     return plan_routes(exclude_hazards(drill.state.site, **hazards), [position])[0]
 
 
-def check_of_guidance() -> Finding:
+def check_of_guidance() -> CheckOutcome:
     """Advice that is stale, misplaced, misnumbered or for someone else gives way to the plain route."""
 
     def a_standing_route_is_left_in_the_smoke() -> None:
@@ -163,6 +163,12 @@ def check_of_guidance() -> Finding:
             with _planning(**lie):
                 _expect_fault(drill, drill.at(5, replace(_P1, space="lounge")), "the route of 'P1'")
 
+    def a_way_from_elsewhere_is_given_as_if_from_here() -> None:
+        drill = _started()
+        longer = _plan(drill, replace(_P1, space="store"))
+        with _planning(released=longer.released):
+            _expect_fault(drill, drill.at(5, replace(_P1, space="kitchen")), "the route of 'P1'")
+
     def no_route_is_said_where_there_is_one() -> None:
         for spaces in (("lounge",), ("office",), ()):
             drill = _started(FIVE_ROOMS, Position(Occupant("P0"), "lounge"), _P1)
@@ -227,6 +233,7 @@ def check_of_guidance() -> Finding:
         the_alarm_is_not_passed_on,
         steps_are_given_to_someone_who_cannot_take_them,
         a_plan_says_other_than_what_was_checked,
+        a_way_from_elsewhere_is_given_as_if_from_here,
         no_route_is_said_where_there_is_one,
         one_certificate_passes_for_another,
         no_route_is_said_of_another_place,
@@ -240,7 +247,7 @@ def _concluding(conditions: Conditions, *changes: Change, standby: bool = False)
     return _lying("fuse", lambda fused: Fused(replace(fused.fusion, conditions=conditions), standby, changes))
 
 
-def check_of_hazards() -> Finding:
+def check_of_hazards() -> CheckOutcome:
     """A hazard that is missed, invented or hidden from the gate is put right, and none is lost."""
     smoky, smoke = Conditions(smoke=frozenset(["hall"])), Change("hall", "smoke", True)
 

@@ -20,7 +20,7 @@ from typing import Any, Final, NoReturn
 
 from specs.model.planting import core_functions
 from specs.model.sweep import PARTS
-from specs.results import Finding, Mutant
+from specs.results import CheckOutcome, Mutant
 from specs.source import ROOT, copy_source
 from specs.survivors import SURVIVORS
 from specs.trusted import trusted_code
@@ -212,7 +212,7 @@ def try_mutants(file: str, planned: list[Mutation], jobs: int | None = None) -> 
             yield Mutant(file, mutation.line, mutation.change, not survived, reason)
 
 
-def judge(mutants: Iterable[Mutant], listed: Mapping[str, Mapping[str, str]]) -> Finding:
+def judge(mutants: Iterable[Mutant], listed: Mapping[str, Mapping[str, str]]) -> CheckOutcome:
     mutants = tuple(mutants)
     alive = {(mutant.file, mutant.change) for mutant in mutants if not mutant.killed}
     faults = [f"{m.file}:{m.line}: survived: {m.change}" for m in mutants if not m.killed and not m.reason]
@@ -220,10 +220,10 @@ def judge(mutants: Iterable[Mutant], listed: Mapping[str, Mapping[str, str]]) ->
         faults += [f"{file}: listed, but no survivor: {c}" for c in reasons if (file, c) not in alive]
     explained = sum(mutant.reason is not None for mutant in mutants)
     bound = f"{len(mutants) - len(alive)} of {len(mutants)} mutants killed, {explained} listed with a reason"
-    return Finding(bound, len(mutants), "\n".join(faults) or None, mutants=mutants)
+    return CheckOutcome(bound, len(mutants), "\n".join(faults) or None, mutants=mutants)
 
 
-def check_no_unlisted_survivor() -> Finding:
+def check_no_unlisted_survivor() -> CheckOutcome:
     """Each small change to the safety code is caught, or listed with its reason."""
     return judge(
         (mutant for file, planned in targets().items() for mutant in try_mutants(file, planned)), SURVIVORS

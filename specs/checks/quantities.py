@@ -7,7 +7,7 @@ from safecore.hazards.sensing import value_at
 from safecore.model.quantities import QUANTITIES
 from specs.model.counterexample import same
 from specs.model.drill import Drill
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 # For each quantity, in millionths: the lowest value that is believed, and the first that is a detection,
 # smoke and fire. For oxygen, less is worse.
@@ -39,7 +39,7 @@ def _effects(quantity: str, value: int) -> tuple[bool, ...]:
     return not outcome.health, bool(outcome.detections), bool(conditions.smoke), bool(conditions.fire)
 
 
-def check_limits() -> Finding:
+def check_limits() -> CheckOutcome:
     """Each quantity is believed, detects, and closes its place from exactly the value that is stated."""
     same("the quantities", _LIMITS.keys(), QUANTITIES.keys())
     for quantity, limits in _LIMITS.items():
@@ -55,4 +55,4 @@ def check_limits() -> Finding:
                 same(f"whether {what} just short of {limit}, and at it", either_side, [False, True])
     at_threshold = [value_at("temperature", "fire", 140_000), value_at("headcount", "fire", 140_000)]
     same("the values at a risk of 0.14", at_threshold, [58_947_369, None])
-    return Finding(f"{len(_LIMITS)} quantities, on both sides of each limit", len(_LIMITS))
+    return CheckOutcome(f"{len(_LIMITS)} quantities, on both sides of each limit", len(_LIMITS))

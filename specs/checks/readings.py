@@ -14,7 +14,7 @@ from safecore import (
     Sensor,
 )
 from specs.model.drill import Drill, worked
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 _SMOKE: Final = Sensor("smoke", "smoke", ("hall",))
 _SECOND: Final = Sensor("second", "smoke", ("hall",))
@@ -24,7 +24,7 @@ _P1: Final = Position(Occupant("P1"), "office")
 _THICK, _THIN = 200_000, 140_000  # Smoke risks of 0.17, a hazard, and 0.119, a warning.
 
 
-def check_sensors() -> Finding:
+def check_sensors() -> CheckOutcome:
     """Evidence, silence, holds and headcounts come out as specified."""
 
     def evidence_is_the_reading_that_tripped_or_cleared() -> None:
@@ -158,7 +158,7 @@ def check_sensors() -> Finding:
     )
 
 
-def check_doubts() -> Finding:
+def check_doubts() -> CheckOutcome:
     """A burnt or collapsed sensor keeps its place closed until an operator acts."""
 
     def play(sensor: Sensor, *values: int) -> Drill:
@@ -192,7 +192,7 @@ def check_doubts() -> Finding:
     return worked(a_ruined_sensor_reopens_nothing, a_spike_and_a_slow_fall_still_clear)
 
 
-def check_operators() -> Finding:
+def check_operators() -> CheckOutcome:
     """Only a reset clears an alarm, isolating clears nothing, and reopening is refused or marked."""
 
     def an_alarm_clears_only_by_a_reset() -> None:

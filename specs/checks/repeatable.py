@@ -10,13 +10,13 @@ from typing import Final
 from safecore import dump_state
 from specs.model.counterexample import require, showing
 from specs.model.incident import play
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 _INCIDENTS: Final = 60
 _HASH_SEEDS: Final = ("1", "2", "3")
 
 
-def check_hash_seed() -> Finding:
+def check_hash_seed() -> CheckOutcome:
     """The same incidents give the same outcomes and saved states under different hash seeds."""
     digests = [
         subprocess.check_output(
@@ -29,7 +29,7 @@ def check_hash_seed() -> Finding:
             incident = play(Random(seed), ())
             with showing(incident.building, incident.policy, incident.history):
                 require(False, "this incident gives different outcomes under different hash seeds")
-    return Finding(f"{_INCIDENTS} incidents under {len(_HASH_SEEDS)} hash seeds", _INCIDENTS)
+    return CheckOutcome(f"{_INCIDENTS} incidents under {len(_HASH_SEEDS)} hash seeds", _INCIDENTS)
 
 
 def _digest(seed: int) -> str:

@@ -15,7 +15,7 @@ from specs.model.incident import Incident, play
 from specs.model.planting import Name, calls_in, core_functions, planted, spoil
 from specs.model.promise import Promise
 from specs.model.rules import Rules
-from specs.results import Finding
+from specs.results import CheckOutcome
 from specs.trusted import CHECKED_CALLS, PROVED, trusted_code
 
 _INCIDENTS: Final = 40
@@ -38,7 +38,7 @@ def _run(incident: Incident) -> None:
         state, _ = step(state, observation)
 
 
-def check_only_trusted_code_runs_unchecked() -> Finding:
+def check_only_trusted_code_runs_unchecked() -> CheckOutcome:
     """Outside the checked calls, a cycle runs nothing but the code that is proved or counted as trusted."""
     functions = core_functions()
     checked = frozenset(
@@ -51,10 +51,10 @@ def check_only_trusted_code_runs_unchecked() -> Finding:
         f"{file}: {name} runs unchecked" for file, name in unchecked - counted if not file.startswith(PROVED)
     ]
     bound = f"{len(unchecked)} functions, in {_INCIDENTS} incidents"
-    return Finding(bound, len(unchecked), "\n".join(sorted(missed)) or None)
+    return CheckOutcome(bound, len(unchecked), "\n".join(sorted(missed)) or None)
 
 
-def check_every_untrusted_module() -> Finding:
+def check_every_untrusted_module() -> CheckOutcome:
     """With any untrusted function crashing or answering wrongly, everyone still gets safe advice."""
     functions, trusted = core_functions(), {(trusted.file, trusted.name) for trusted in trusted_code()}
     untrusted = {name for name in functions.keys() - trusted if not name[0].startswith(PROVED)}
@@ -81,7 +81,7 @@ def check_every_untrusted_module() -> Finding:
         f"{len(runs_in)} functions of {len(reached)} modules; every crash and {refused[True]} of "
         f"{refused.total()} runs of wrong answers gave a fault, and the other runs left the advice safe"
     )
-    return Finding(
+    return CheckOutcome(
         bound, len(runs_in), "\n".join(f"nothing was planted in {f}" for f in sorted(missed)) or None
     )
 

@@ -9,7 +9,7 @@ from safecore.sample import FIVE_ROOMS
 from safecore.snapshot import load_facts, records_in_a_state
 from specs.model.counterexample import same
 from specs.model.drill import Drill, refused, worked
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 _SMOKE: Final = Sensor("S", "smoke", ("hall",))
 # Release 0.1.0 saved this at 5 s. The hall's smoke has just gone, the store has read 900 °C, and the
@@ -41,7 +41,7 @@ def _reload(state: State) -> State:
     return load_state(FIVE_ROOMS, DEFAULT_POLICY, dump_state(state))
 
 
-def check_states() -> Finding:
+def check_states() -> CheckOutcome:
     """A saved state keeps its hazards and people, and cannot bring in what a cycle would refuse."""
 
     def a_state_of_the_first_release_goes_on() -> None:

@@ -5,7 +5,7 @@ from typing import Final
 
 from safecore import MICRO, OUTDOORS, Building, Link, Occupant, Plan, Position, Sensor, Space
 from specs.model.drill import Drill, worked
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 # riser -- office -- hall -- lobby -- outdoors, with a back room off the office and a refuge off the hall.
 _WING: Final = Building(
@@ -42,7 +42,7 @@ def _crowd(space: str, people: int) -> list[Position]:
     return [Position(Occupant(f"P{number}"), space) for number in range(1, people + 1)]
 
 
-def check_waiting() -> Finding:
+def check_waiting() -> CheckOutcome:
     """People are told to wait only where every way out is known to be impassable."""
 
     def smoke_under_a_ceiling_is_no_order_to_stay() -> None:
@@ -82,7 +82,7 @@ def check_waiting() -> Finding:
     )
 
 
-def check_refuges() -> Finding:
+def check_refuges() -> CheckOutcome:
     """Someone is moved only to a place that is better on the evidence, near, and has room."""
 
     def a_marked_refuge_is_used_if_it_is_near_and_no_worse() -> None:
@@ -122,7 +122,7 @@ def check_refuges() -> Finding:
     )
 
 
-def check_notices() -> Finding:
+def check_notices() -> CheckOutcome:
     """Rescue notices count the people, and come most urgent first. Standby raises none."""
 
     def the_place_lost_soonest_comes_first() -> None:

@@ -8,7 +8,7 @@ from typing import Final
 
 from specs.prover.erasure import twin_faults
 from specs.requirements import REQUIREMENTS
-from specs.results import Finding
+from specs.results import CheckOutcome
 from specs.source import ROOT, source_files
 from specs.trusted import MOST_LINES, trusted_lines
 
@@ -25,14 +25,14 @@ _GATE: Final = "safecore/proved/gate.py"
 _RELEASED_BY: Final = {"Route": "release_path", "Cut": "release_cut", "Signs": "release_signs"}
 
 
-def check_core_is_pure(root: Path = ROOT) -> Finding:
+def check_core_is_pure(root: Path = ROOT) -> CheckOutcome:
     """The core imports only pure parts of the standard library, and keeps nothing between calls."""
     trees = _trees(root, "safecore")
     faults = [f"{path}:{line}: {fault}" for path, tree in trees.items() for line, fault in _impurities(tree)]
     return _finding(faults, len(trees), "files free of I/O, clocks, randomness, floats and global state")
 
 
-def check_only_the_gate_releases(root: Path = ROOT) -> Finding:
+def check_only_the_gate_releases(root: Path = ROOT) -> CheckOutcome:
     """Each released type is constructed only in the gate's function that checks it."""
     trees = _trees(root, "safecore")
     faults = [
@@ -41,7 +41,7 @@ def check_only_the_gate_releases(root: Path = ROOT) -> Finding:
     return _finding(faults, len(trees), "files searched for a Route, Cut or Signs made outside the gate")
 
 
-def check_twins_are_the_shipped_code(root: Path = ROOT) -> Finding:
+def check_twins_are_the_shipped_code(root: Path = ROOT) -> CheckOutcome:
     """Each twin, erased, is its shipped module, and uses nothing that could make a proof unsound."""
     files = (*root.glob("safecore/proved/**/*.py"), *root.glob("specs/twins/**/*.py"))
     modules = sorted({path.stem for path in files} - {"__init__"})
@@ -51,14 +51,16 @@ def check_twins_are_the_shipped_code(root: Path = ROOT) -> Finding:
     return _finding(faults, len(modules), "twins that, erased, equal their modules")
 
 
-def check_few_lines_are_trusted(root: Path = ROOT) -> Finding:
+def check_few_lines_are_trusted(root: Path = ROOT) -> CheckOutcome:
     """The unproved code that the promise rests on stays small enough to read."""
     lines, declared = len(trusted_lines(root)), len(trusted_lines(root, fields=True))
     bound = f"{lines} lines of logic, of at most {MOST_LINES}; {declared} more only declare records' fields"
-    return Finding(bound, lines, f"{lines} lines are trusted and unproved" if lines > MOST_LINES else None)
+    return CheckOutcome(
+        bound, lines, f"{lines} lines are trusted and unproved" if lines > MOST_LINES else None
+    )
 
 
-def check_nothing_is_left_off(root: Path = ROOT) -> Finding:
+def check_nothing_is_left_off(root: Path = ROOT) -> CheckOutcome:
     """Every theorem and check is cited by one requirement, and everything cited exists."""
     trees = _trees(root, "safecore") | _trees(root, "specs")
     defined = {path: set(_top_level_names(tree)) for path, tree in trees.items()}
@@ -83,8 +85,8 @@ def check_nothing_is_left_off(root: Path = ROOT) -> Finding:
     return _finding(faults, len(written), "theorems and checks, each cited by a requirement")
 
 
-def _finding(faults: list[str], count: int, what: str) -> Finding:
-    return Finding("" if faults else f"{count} {what}", count, "\n".join(faults) or None)
+def _finding(faults: list[str], count: int, what: str) -> CheckOutcome:
+    return CheckOutcome("" if faults else f"{count} {what}", count, "\n".join(faults) or None)
 
 
 def _trees(root: Path, package: str) -> dict[str, ast.Module]:

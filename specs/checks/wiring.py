@@ -28,7 +28,7 @@ from safecore.model.parameters import REMEMBER_LEAVING_MS
 from specs.model.counterexample import require, same
 from specs.model.drill import Drill, refused, worked
 from specs.model.lying import check_no_early_opening
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 _SMOKE: Final = Sensor("smoke", "smoke", ("hall",))
 _ALARM: Final = Sensor("alarm", "fire_alarm", ("hall",))
@@ -40,7 +40,7 @@ def _expect_held(drill: Drill, kind: str) -> None:
     check_no_early_opening(drill.state, {("hall", kind)}, Random(0))
 
 
-def check_ledger() -> Finding:
+def check_ledger() -> CheckOutcome:
     """Each reading and action reaches the holds that it concerns, and no others."""
 
     def a_fault_restarts_the_hold() -> None:
@@ -127,7 +127,7 @@ def check_ledger() -> Finding:
     )
 
 
-def check_people() -> Finding:
+def check_people() -> CheckOutcome:
     """Advice follows each person's place and needs, and is read out as it was released."""
 
     def decisions_are_numbered_and_leaving_is_noted() -> None:

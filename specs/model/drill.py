@@ -19,7 +19,7 @@ from safecore import (
 from safecore.model.observation import ActionKind
 from safecore.sample import FIVE_ROOMS
 from specs.model.counterexample import Violation, require, same, showing
-from specs.results import Finding
+from specs.results import CheckOutcome
 
 
 class Drill:
@@ -64,11 +64,11 @@ def refused(cause: str, attempt: Callable[[], object], kind: type[Exception] = I
         raise Violation(f"input that should be refused with {cause!r} was accepted")
 
 
-def worked(*examples: Callable[[], None]) -> Finding:
+def worked(*examples: Callable[[], None]) -> CheckOutcome:
     for example in examples:
         try:
             example()
         except Violation as violation:
             violation.args = (f"{example.__name__.strip('_').replace('_', ' ')}: {violation}",)
             raise
-    return Finding(f"{len(examples)} worked examples", len(examples))
+    return CheckOutcome(f"{len(examples)} worked examples", len(examples))

@@ -78,7 +78,7 @@ class Rules:
             walk = plan.graph.spaces_along(plan.released.position, plan.released.arcs)
             require(now_in in walk, f"{told}, which does not pass where they are")
         else:
-            same(f"the position and the path of {who}", (plan.position, plan.path), (now_in, ()))
+            same(f"the path of {who}", plan.path, ())
         within_reach = set(self.reachable(now_in, step_free)) - self.unsafe
         if plan.cut_off is None:
             require(plan.route[-1:] == (OUTDOORS,), f"the route of {who} does not end outdoors")

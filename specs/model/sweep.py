@@ -9,7 +9,7 @@ from functools import partial
 from random import Random
 from typing import Final
 
-from specs.checks import examples, lies, quantities, readings, saved, wiring
+from specs.checks import examples, foresight, lies, quantities, readings, saved, shelter, wiring
 from specs.model import checkers, incident, planning, proved_parts
 
 
@@ -19,7 +19,7 @@ def _seeded(prop: Callable[[Random], object], count: int) -> None:
 
 
 def _examples() -> None:
-    for module in (quantities, lies, readings, examples, saved, wiring):
+    for module in (quantities, lies, readings, examples, saved, wiring, foresight, shelter):
         for name, check in vars(module).items():
             if name.startswith("check_") and check.__module__ == module.__name__:
                 check()

@@ -11,14 +11,14 @@ from typing import Any, Final
 
 from specs.prover.erasure import imported_twins, twin_faults
 from specs.prover.planted import BUGS, Bug
-from specs.results import Finding, PlantedBug
+from specs.results import CheckOutcome, PlantedBug
 
 _SILENCE_S: Final = 1_800
 
 
 def run_nagini(
     python: Path, root: Path, checks: list[str], tools: dict[str, str]
-) -> Iterator[tuple[str, Finding]]:
+) -> Iterator[tuple[str, CheckOutcome]]:
     """A finding for each check, as it comes. The prover's versions are added to `tools`."""
     theorems: dict[str, list[str]] = {}
     planted: dict[str, list[Bug]] = {}
@@ -46,17 +46,17 @@ def run_nagini(
             yield check, judge_planted([(bug, next(answers)) for bug in bugs])
 
 
-def judge_theorem(root: Path, twin: str, name: str, verdict: str, log: str) -> Finding:
+def judge_theorem(root: Path, twin: str, name: str, verdict: str, log: str) -> CheckOutcome:
     """Each proof leans on the others in its twin, so one failure there fails them all."""
     faults = twin_faults(root, twin)
     if f"\ndef theorem_{name}(" not in (root / f"specs/twins/{twin}.py").read_text("utf-8"):
         faults.append(f"the twin has no theorem_{name}")
     if verdict != "verified":
         faults.append(f"the twin of {twin}.py was not verified: {_last_error(log)}")
-    return Finding("" if faults else "every size", failure="\n".join(faults) or None, log=log)
+    return CheckOutcome("" if faults else "every size", failure="\n".join(faults) or None, log=log)
 
 
-def judge_planted(answers: list[tuple[Bug, dict[str, str]]]) -> Finding:
+def judge_planted(answers: list[tuple[Bug, dict[str, str]]]) -> CheckOutcome:
     """A crash or a timeout is not a rejection."""
     bugs = tuple(
         PlantedBug(
@@ -68,7 +68,7 @@ def judge_planted(answers: list[tuple[Bug, dict[str, str]]]) -> Finding:
         for bug, answer in answers
     )
     missed = [f"not rejected: {bug.bug}: {bug.message}" for bug in bugs if not bug.rejected]
-    return Finding(
+    return CheckOutcome(
         f"{len(bugs) - len(missed)} of {len(bugs)} planted bugs rejected",
         len(bugs),
         "\n".join(missed) or None,

@@ -24,7 +24,7 @@ from compliance.evidence.trace import Trace
 from safecore import DEFAULT_POLICY, InputError, Observation, untracked_positions
 from safecore.sample import FIVE_ROOMS
 from safecore_cli.main import app
-from specs import REQUIREMENTS, Check, Requirement, prove, source_digest
+from specs import REQUIREMENTS, ProofCheck, Requirement, prove, source_digest
 from specs.source import source_files
 from specs.trusted import trusted_lines
 from tests.compliance.staging import staged_proof
@@ -203,7 +203,7 @@ def test_trace_shows_gaps_in_both_directions():
         "safecore/b.py": "def helper(): ...\ndef stray(): ...\n",
         "specs/checks/tested.py": "def check_forgotten(): ...\n",
     }
-    checks = (Check("tested.gone", "tested", "Hypothesis"),)
+    checks = (ProofCheck("tested.gone", "tested", "Hypothesis"),)
     requirement = Requirement("R1", "", ("safecore/a.py:named", "safecore/a.py:renamed"), checks)
     trace = Trace([requirement], source, staged_proof().checks)
     assert [(f.named_by, f.serves, f.untraced) for f in trace.files] == [
