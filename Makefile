@@ -45,7 +45,8 @@ docs: $(INSTALLED)
 	$(BIN)/python docs/make_values.py > docs/values.md
 	$(BIN)/python -m buildings.schemas docs/schemas
 
-BENCHMARKS := planning clearance scale commands inputs record live ifc_import simulation studies gate pages
+BENCHMARKS := planning clearance harm forecast scale commands inputs record record_size live ifc_import simulation fire \
+	studies gate pages
 
 bench: $(INSTALLED)
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name || exit; done

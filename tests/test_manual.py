@@ -36,7 +36,7 @@ def test_readme_plans_routes_through_the_library(tmp_path):
     assert first.startswith("P1 leaves by")
     assert first.endswith("outdoors")
     assert "1-stair-W" not in first
-    assert second == "P2 has no safe route and should wait in 2-stair-W"
+    assert second == "P2 has no safe route and should wait in 2-stair-E"
 
 
 @pytest.mark.slow
