@@ -86,7 +86,7 @@ def _cut_off(incident: Incident, form: Format) -> None:
         questions.cut_offs, attrgetter("occupant"), join=questions.NoRouteSpell.continued_by
     )
     footnote = (
-        "The position, refuge and access are the last known. Without shelter, nobody was told to wait.\n"
+        "The position, refuge and access are the last known. Shelter is whether they were told to wait.\n"
         "Where an occupant is not tracked, the occupancy is unknown. A blank is not in the record."
     )
     _give(incident, form, questions.NoRouteSpell, found, "Everyone had a route throughout.", footnote)

@@ -1,6 +1,7 @@
 """What `safecore audit verify`, `replay` and `export` found, in words."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
@@ -46,7 +47,7 @@ def say_verification(result: "Verification") -> None:
         one_line(f"Not checked: {text}.")
 
 
-def say_replay(result: "Replay", clock: RunClock) -> None:
+def say_replay(result: "Replay", clock: RunClock, finished: bool) -> None:
     same = f"{count_text(result.cycles, 'cycle')} and {count_text(result.decisions, 'decision')}"
     if difference := result.difference:
         when = "" if difference.time_s is None else f", at {clock.text(difference.time_s)}"
@@ -68,6 +69,8 @@ def say_replay(result: "Replay", clock: RunClock) -> None:
         )
     else:
         one_line(f"OK: run {result.run} replays. All {same} came out the same.")
+    if result.ok and not finished:
+        say("The run has no end: it is still going, broke off or was cut short. Run `safecore audit verify`.")
     if result.gaps:
         say(f"After {count_text(result.gaps, 'recording gap')} it went on from the recorded state.")
     if result.recorded_by != result.replayed_by and not result.other_method:
@@ -88,6 +91,26 @@ def say_export(result: "Export", target: Path) -> None:
         one_line(f"Not checked in the original: {text}.")
 
 
+def _first_differences(answer: "Comparison", clock: RunClock) -> Iterator[str]:
+    alarms_s, first = (answer.other_alarm_s, answer.recorded_alarm_s), next(iter(answer.advice), None)
+    differs = "decision"
+    if alarms_s[0] != alarms_s[1]:
+        other, recorded = ("never" if time_s is None else f"at {clock.text(time_s)}" for time_s in alarms_s)
+        yield f"When the evacuation would have begun: {other}. As recorded: {recorded}."
+        earlier_s = min(time_s for time_s in alarms_s if time_s is not None)
+        if first is None or earlier_s < first.time_s:
+            yield f"The first decision to differ is at {clock.text(earlier_s)}: only one side ends standby."
+            differs = "route"
+    if first:
+        ways = (first.other_route, first.other_exit), (first.recorded_route, first.recorded_exit)
+        other, recorded = (f"{route_text(way)}, by exit {link}" if way else "no route" for way, link in ways)
+        stood = f"Decision {first.recorded_decision}" if first.recorded_decision else "The recorded inputs"
+        yield (
+            f"The first {differs} to differ is at {clock.text(first.time_s)}: {first.occupant} would have "
+            f"been issued {other}. {stood} gave {recorded}."
+        )
+
+
 def say_comparison(answer: "Comparison", supposed: list[str], clock: RunClock) -> None:
     for sentence in supposed:
         one_line(sentence)
@@ -97,37 +120,15 @@ def say_comparison(answer: "Comparison", supposed: list[str], clock: RunClock) -
         )
     if answer.recomputed:
         say("The run is from an earlier method, so both sides were worked out by this release.")
-    if answer.recorded_alarm_s != answer.other_alarm_s:
-        other, recorded = (
-            "never" if time_s is None else f"at {clock.text(time_s)}"
-            for time_s in (answer.other_alarm_s, answer.recorded_alarm_s)
-        )
-        say(f"When the evacuation would have begun: {other}. When it did: {recorded}.")
-    for first in answer.advice[:1]:
-        other, recorded = (
-            f"{route_text(route)}, by exit {exit_link}" if route else "no route"
-            for route, exit_link in (
-                (first.other_route, first.other_exit),
-                (first.recorded_route, first.recorded_exit),
-            )
-        )
-        one_line(
-            f"The first decision to differ is at {clock.text(first.time_s)}: {first.occupant} would have "
-            f"been issued {other}. Decision {first.recorded_decision} gave {recorded}."
-        )
-    for rows, if_none, heading in (
-        (
-            answer.hazards,
-            "The hazards would have been the same.",
-            "Hazards set, then cleared, at other times:",
-        ),
-        (answer.advice, "Every route would have been the same.", "Advice that would have differed:"),
-    ):
-        say()
-        say(heading if rows else if_none)
-        if rows:
-            say_rows(rows, clock=clock)
-    say()
-    say("People are taken to have moved as recorded.")
+        say('What is called "recorded" is its answer to the recorded inputs, and not what was issued.')
+    for sentence in _first_differences(answer, clock):
+        one_line(sentence)
+    if answer.hazards:
+        say("\nHazards set, then cleared, at other times:")
+    say_rows(answer.hazards, "\nThe hazards would have been the same.", clock=clock)
+    if answer.advice:
+        say("\nAdvice that would have differed:")
+    say_rows(answer.advice, "\nEvery route would have been the same.", clock=clock)
+    say("\nPeople are taken to have moved as recorded.")
     if answer.gaps:
         say(f"The other side lacks the readings lost in {count_text(answer.gaps, 'recording gap')}.")

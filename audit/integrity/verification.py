@@ -14,9 +14,7 @@ from audit.format.gaps import ends_gap
 from audit.format.schema import FORMATS
 from audit.format.stored import StoredRun
 from audit.integrity.checkpoints import Checkpoint
-from audit.integrity.findings import ASK_MAKER, FindingKind, Omission, RecordFinding
-from audit.integrity.findings import RunCheck as RunCheck
-from audit.integrity.findings import Verification as Verification
+from audit.integrity.findings import ASK_MAKER, FindingKind, Omission, RecordFinding, RunCheck, Verification
 from audit.integrity.keys import fingerprint
 from audit.integrity.structure import structure_faults
 from audit.integrity.trust import Trust, load_trust
@@ -151,11 +149,8 @@ class _Verifier:
                     self._find("checkpoint", problem, check.run, entry.cycle)
                     return
                 if checkpoint.cycle == entry.cycle and checkpoint in trust.trusted:
-                    check.signed_cycle, check.signed_hash, check.signed = (
-                        entry.cycle,
-                        entry.hash,
-                        checkpoint.signed,
-                    )
+                    check.signed_cycle, check.signed_hash = entry.cycle, entry.hash
+                    check.signed = checkpoint.signed
             check.last_cycle, check.hash, check.finished = entry.cycle, entry.hash, entry.kind == "end"
             check.gaps += ends_gap(entry)
             self._progress(f"Verifying {check.run}", entry.cycle, last)

@@ -85,9 +85,9 @@ class ExitLoad:
     time_to_pass_s: float  # For `people`, at that capacity.
 
 
-def exit_loads(runs: Record | Incident, at_s: float | None = None) -> list[ExitLoad]:
-    incident = runs if isinstance(runs, Incident) else Incident([runs])
-    record, _ = incident.record_at(at_s)
+def exit_loads(record: Record | Incident, at_s: float | None = None) -> list[ExitLoad]:
+    incident = record if isinstance(record, Incident) else Incident([record])
+    building = incident.record_at(at_s)[0].building
     last: dict[str, tuple[str | None, bool]] = {}
     ever: set[tuple[str | None, str]] = set()
     for _, decision in incident.gather(Record.decisions):
@@ -97,7 +97,7 @@ def exit_loads(runs: Record | Incident, at_s: float | None = None) -> list[ExitL
         ever.add((decision.exit, decision.occupant))
     sent, ever_sent = Counter(last.values()), Counter(name for name, _ in ever)
     loads = []
-    for link in sorted(record.building.links, key=lambda link: link.id):
+    for link in sorted(building.links, key=lambda link: link.id):
         if link.is_exit and not link.locked:
             per_s = link_flow(link.width_mm, link.kind == "stair") / MICRO
             people, spaces = sent[link.id, True], sent[link.id, False]

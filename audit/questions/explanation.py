@@ -68,9 +68,6 @@ class Explanation:
         """The whole answer, less the table of candidates."""
         return [sentence for paragraph in self.paragraphs() for sentence in paragraph]
 
-    def hazards(self) -> Iterator[str]:
-        return Telling(self).hazards()
-
 
 def why(
     record: Record,
@@ -158,10 +155,9 @@ def _earlier_route(record: Record, decision: DecisionRow) -> EarlierRoute | None
     (after,) = select(record.source, DecisionRow, f"{rest} > ? ORDER BY cycle LIMIT 1", *own, was.cycle)
     if after.reason == "first":  # They had been outdoors in between.
         return None
-    places = way_left(record, was, after) if was.route else set()
+    places = way_left(record, was, after)
     closed = tuple(row for row in record.evidence(after.id) if row.space in places)
-    threats = {row.space: row for row in record.threats_at(after.time_s, with_withdrawn=True)}
-    return EarlierRoute(was, after.time_s, closed, TurningExplainer(record).explain(was, after, threats))
+    return EarlierRoute(was, after.time_s, closed, TurningExplainer(record).explain(was, after))
 
 
 def _clear_route(

@@ -12,6 +12,7 @@ from audit.read.record import Record
 from audit.read.rows import DecisionRow, RescueRow
 from audit.read.wording import (
     CONDITION,
+    STATES,
     When,
     advice_text,
     count_text,
@@ -26,11 +27,6 @@ from safecore.model.outcome import HAZARD_KINDS
 _MOST_LISTED: Final = 12
 _HEALTHS: Final = {"ok": "is working", "unheard": "has never been heard"}
 _ALWAYS_NOTED: Final = ("gap", "resumed", "outage", "unplaced")
-_STATES: Final = {  # When each ends, and when it begins.
-    "warning": ("is no longer in warning", "is in warning"),
-    "unknown": ("has working sensors again", "is without working sensors"),
-    "reopened": ("is no longer open on an operator's word", "is open on an operator's word"),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +110,7 @@ def _changes(record: Record, everything: bool) -> Iterator[Moment]:
             continue
         else:
             event = change.kind
-            text = f"{place} {_STATES[change.kind][change.active]}"
+            text = f"{place} is {'' if change.active else 'no longer '}{STATES[change.kind]}"
         yield Moment(change.time_s, event, change.space, f"{text}: {reading}" if reading else text)
 
 

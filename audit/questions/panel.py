@@ -130,14 +130,14 @@ def _lacks_seconds(log: "SensorLog") -> bool:
 
 
 def _own_events(incident: Incident) -> Iterator[_Event]:
-    resets_s = (action.time_s for _, action in incident.gather(Record.actions) if action.kind == "reset")
-    return _events(
-        (sample for record in incident.records for sample in _recorded(incident, record)), resets_s
-    )
+    resets = [(a.time_s, a.target) for _, a in incident.gather(Record.actions) if a.kind == "reset"]
+    samples = (sample for record in incident.records for sample in _recorded(incident, record))
+    return _events(samples, resets, incident.latest.site)
 
 
 def _panel_events(log: "SensorLog", site: Site, zero_s: float) -> Iterator[_Event]:
-    return _events(_logged(log, site, zero_s), (action.time_ms / 1000 + zero_s for action in log.actions))
+    resets = [(action.time_ms / 1000 + zero_s, action.target) for action in log.actions]
+    return _events(_logged(log, site, zero_s), resets, site)
 
 
 def _alike(ours: Iterable[_Event], theirs: Iterable[_Event], shared: set[str]) -> list[_Sides]:
@@ -189,19 +189,24 @@ def _recorded(incident: Incident, record: Record) -> Iterator[_Sample]:
         yield row.time_s + shift_s, row.sensor, spaces[row.sensor], _state(row.quantity, value, row.state)
 
 
-def _events(samples: Iterable[_Sample], resets_s: Iterable[float]) -> Iterator[_Event]:
-    """Each reset, and each change of a point's state but the return to normal that a reset brings."""
-    resets = sorted({round(time_s, 3) for time_s in resets_s})
-    yield from (_Event(time_s, "reset", "", "") for time_s in resets)
+def _events(samples: Iterable[_Sample], resets: list[tuple[float, str]], site: Site) -> Iterator[_Event]:
+    """Each reset, and each change of a point's state. A reset ends an alarm, so the next one is new."""
+    resets_s: defaultdict[str, list[float]] = defaultdict(list)  # By place; the whole panel's under "".
+    for time_s, target in sorted(resets):
+        resets_s[site.place(target) if target in site.places else target].append(round(time_s, 3))
+    yield from (_Event(time_s, "reset", "", "") for time_s in set().union(*resets_s.values()))
     latest: dict[str, tuple[PointEvent, int]] = {}  # With how many resets had come before it.
     for time_s, sensor, space, state in samples:
         time_s = round(time_s, 3)
         was, resets_then = latest.get(sensor, ("normal", 0))
+        if state == was == "normal":
+            continue
+        resets_now = bisect_right(resets_s[""], time_s) + bisect_right(resets_s[space], time_s)
+        if was in ("alarm", "pre-alarm") and resets_now > resets_then:
+            was = "normal"
+        latest[sensor] = state, resets_now
         if state != was:
-            resets_now = bisect_right(resets, time_s)
-            latest[sensor] = state, resets_now
-            if state != "normal" or was not in ("alarm", "pre-alarm") or resets_now == resets_then:
-                yield _Event(time_s, state, sensor, space)
+            yield _Event(time_s, state, sensor, space)
 
 
 def _offset(sides: list[_Sides], within_s: float) -> float | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Final
 from audit.read.rows import EvidenceRow, Sensed
 from audit.read.wording import (
     CONDITION,
+    STATES,
     advice_text,
     detection_text,
     names_text,
@@ -106,7 +107,7 @@ class Telling:
         bearing = {*self._decision.in_the_way, *(row.space for row in (clear.ruled_out_by if clear else ()))}
         first = _first_of_each(self._answer.evidence)
         for row in sorted(first, key=lambda row: row.space not in bearing)[:_MOST_LISTED]:
-            closed = f"was closed by {CONDITION[row.kind]} from {self._when(row.since_s)}"
+            closed = f"was {STATES[row.kind]} from {self._when(row.since_s)}"
             yield f"{self._label(row.space)} {closed}{self._because(row)}"
         if len(first) > _MOST_LISTED:
             yield f"{len(first) - _MOST_LISTED:,} more hazards were in force; the evidence view has them all."
@@ -134,7 +135,7 @@ class Telling:
             named = earlier.change.condition
             for row in _first_of_each(earlier.closed)[:_MOST_LISTED]:
                 if not named or (row.space, row.kind) != (named.space, named.kind):
-                    closed = f"was closed by {CONDITION[row.kind]} too"
+                    closed = f"was {STATES[row.kind]} too"
                     yield f"{self._label(row.space)}, on that way, {closed}{self._because(row)}"
 
     def alternative(self) -> Iterator[str]:
@@ -155,7 +156,7 @@ class Telling:
         else:
             yield f"Alone in a clear building, they would have been issued {way}."
             for spell in clear.cautions[:_MOST_LISTED]:
-                state = "was in warning" if spell.kind == "warning" else "had failed sensors"
+                state = f"was {STATES[spell.kind]}"
                 yield f"That was open, but {self._label(spell.space)} {state}{self._because(spell)}"
             if clear.threatened:
                 yield f"That was open, but threatened at {names_text(clear.threatened)}."

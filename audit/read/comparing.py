@@ -39,7 +39,7 @@ class AdviceDifference:
     recorded_exit: str | None
     other_route: Names
     other_exit: str | None
-    recorded_decision: int  # The one that stood then.
+    recorded_decision: int | None  # The one that stood then; None if the comparison is `recomputed`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ class _Advice:
     position: str
     route: Names
     links: Names
-    decision: int
+    decision: int | None
 
     def onward(self, position: str) -> tuple[Names, Names]:
         if position not in self.route:
@@ -100,7 +100,7 @@ class _Side:
             for d in outcome.decisions:
                 plan = d.plan
                 yield self._advice(
-                    now, d.standby, plan.occupant.id, plan.position, plan.route, plan.links, d.id
+                    now, d.standby, plan.occupant.id, plan.position, plan.route, plan.links, None
                 )
 
     def _advice(self, time_s: float, standby: bool, *about: Any) -> _Advice:

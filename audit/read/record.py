@@ -163,10 +163,8 @@ class Record:
         rest = f"{view} WHERE run = ? AND cycle BETWEEN ? AND ?{where} ORDER BY {order}"
         return select(self.source, kind, rest, self.run.run, *cycles, *given.values())
 
-    def _stream(
-        self, kind: type[T], view: str, order: str = "cycle, seq", first: int = 0, /, **equal: object
-    ) -> Iterator[T]:
-        for window in self.source.windows(self.run.run, first, self.run.last_cycle):
+    def _stream(self, kind: type[T], view: str, order: str = "cycle, seq", /, **equal: object) -> Iterator[T]:
+        for window in self.source.windows(self.run.run, 0, self.run.last_cycle):
             yield from self._between(kind, view, (window[0][1], window[-1][1]), order, equal)
 
     def cycles(self) -> Iterator[CycleRow]:
@@ -200,10 +198,10 @@ class Record:
         """Each threat as it began, was revised or was withdrawn."""
         return self._stream(ThreatRow, "threats", space=space)
 
-    def threats_at(self, time_s: float, with_withdrawn: bool = False) -> list[ThreatRow]:
+    def threats_at(self, time_s: float) -> list[ThreatRow]:
         """The latest row of each threat in force at a time, the soonest first."""
-        rest = "threats WHERE run = ? AND cycle <= ? AND active >= ? AND COALESCE(until_s, 1e300) > ?"
-        span = (self.run.run, self.cycle_at(time_s), int(not with_withdrawn), time_s)
+        rest = "threats WHERE run = ? AND cycle <= ? AND active = 1 AND COALESCE(until_s, 1e300) > ?"
+        span = (self.run.run, self.cycle_at(time_s), time_s)
         return select(self.source, ThreatRow, f"{rest} ORDER BY lost_s, space", *span)
 
     def health(self) -> list[HealthRow]:
@@ -212,20 +210,14 @@ class Record:
     def actions(self) -> list[ActionRow]:
         return self._all(ActionRow, "actions")
 
-    def decisions(self, occupant: str | None = None, first: int = 0) -> Iterator[DecisionRow]:
-        """The decisions from the cycle `first` on."""
-        if occupant is None:
-            return (decision for page in self._decision_pages(first) for decision in page)
-        span = (first, self.run.last_cycle)
-        return iter(self._between(DecisionRow, "decisions", span, "cycle", {"occupant": occupant}))
-
-    def _decision_pages(self, first: int) -> Iterator[list[DecisionRow]]:
+    def decisions(self, occupant: str | None = None) -> Iterator[DecisionRow]:
+        if occupant is not None:
+            yield from self._all(DecisionRow, "decisions", "cycle", occupant=occupant)
+            return
         rest = "decisions WHERE run = ? AND (cycle, seq) > (?, ?) AND cycle <= ? ORDER BY cycle, seq LIMIT ?"
-        run, after = self.run, (first, -1)
-        while page := select(
-            self.source, DecisionRow, rest, run.run, *after, run.last_cycle, _DECISIONS_AT_ONCE
-        ):
-            yield page
+        run, last, after = self.run.run, self.run.last_cycle, (0, -1)
+        while page := select(self.source, DecisionRow, rest, run, *after, last, _DECISIONS_AT_ONCE):
+            yield from page
             after = (page[-1].cycle, page[-1].seq)
 
     def decision(self, decision_id: int) -> DecisionRow:

@@ -16,6 +16,12 @@ CONDITION: Final = {
     "blocked": "a blockage",
     "closed": "an operator's order",
 }
+STATES: Final = {  # What a place in each condition is.
+    **{kind: f"closed by {cause}" for kind, cause in CONDITION.items()},
+    "warning": "in warning",
+    "unknown": "without working sensors",
+    "reopened": "open on an operator's word",
+}
 _UNITS: Final = {"C": " °C", "F": " °F", "index": "", "visibility_m": " m of visibility", "mg/m3": " mg/m³"}
 
 
@@ -59,7 +65,9 @@ def reading_text(row: Sensed | DetectionRow, when: When = time_text) -> str:
         return f"{sensor} signalled {'' if row.value is None else f'{row.value:g} '}at {at}"
     no_number = "a value off its scale" if isinstance(row, DetectionRow) or row.risk else "no number"
     value = no_number if row.value is None else _value_text(row.value, row.unit)
-    against = "" if row.threshold is None else f", against a threshold of {_threshold(row)}"
+    against = (
+        "" if row.threshold is None else f", against a threshold of {threshold_text(row.threshold, row)}"
+    )
     return f"{sensor} read {value} at {at}{against}"
 
 
@@ -76,11 +84,11 @@ def threat_text(row: ThreatRow, label: Label = str, when: When = time_text, wher
     if row.lost_s is None:
         return f"{place} was no longer threatened from {when(row.time_s)}."
     lost = "taken as lost from" if row.lost_s <= row.time_s else "expected to be lost at"
-    lost_at = _to_the_second(when(row.lost_s))
+    lost_at = to_the_second(when(row.lost_s))
     return f"{place} was threatened, and {lost} {lost_at}: {_grounds(row, label, when)}."
 
 
-def _to_the_second(time: str) -> str:
+def to_the_second(time: str) -> str:
     """A forecast is no finer than that."""
     return re.sub(r"\.\d+", "", time)
 
@@ -101,9 +109,9 @@ def _grounds(row: ThreatRow, label: Label, when: When) -> str:
     return f"{sensor} {went} from {row.earlier_value:.12g} at {when(row.earlier_time_s)} to {value} at {at}"
 
 
-def _threshold(row: Sensed | DetectionRow) -> str:
+def threshold_text(exact: float, row: Sensed | DetectionRow | ThreatRow) -> str:
     """With as few digits as still show the reading on the side of it where it was."""
-    exact, value = row.threshold or 0.0, row.value or 0.0
+    value = row.value or 0.0
     rounded = (float(f"{exact:.{digits}g}") for digits in range(3 if exact < 1000 else 5, 7))
     shown = next((r for r in rounded if (value > r) == (value > exact) and value != r), exact)
     return f"{shown:.12g}{unit_text(row.unit or '')}"
@@ -140,7 +148,7 @@ def rescue_text(notice: RescueRow, when: When = time_text) -> str:
         text += f"; {notice.step_free:,} in need of a step-free way"
     if notice.lost_s is not None:
         lost = "was lost" if notice.lost_s <= notice.time_s else "was expected to be lost"
-        text += f"; the place {lost} at {_to_the_second(when(notice.lost_s))}"
+        text += f"; the place {lost} at {to_the_second(when(notice.lost_s))}"
     if notice.refuge not in (None, notice.position):
         text += f"; refuge in {notice.refuge}"
     standby = " (standby)" if notice.standby else ""

@@ -129,7 +129,9 @@ def replay(
         result = audit.replay(db, record.run.run, report)
     value = {"ok": result.ok} | asdict(result)
     table = (list(value), [list(value.values())])
-    Format(as_json, as_csv, output).give(value, table, lambda: say_replay(result, form.clock))
+    Format(as_json, as_csv, output).give(
+        value, table, lambda: say_replay(result, form.clock, record.run.finished)
+    )
     raise typer.Exit(0 if result.ok else 1)
 
 

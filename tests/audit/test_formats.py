@@ -154,6 +154,12 @@ def test_edited_method_does_not_pass_for_an_earlier_release(incident):
     assert not replay(incident).ok
 
 
+def test_what_if_on_an_earlier_method_cites_no_decision_of_the_record(tmp_path):
+    arguments = ["audit", "replay", str(copy_of(RELEASED, tmp_path)), "--policy", "paper"]
+    said = CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+    assert ("The recorded inputs gave" in said, "Decision " in said) == (True, False)
+
+
 def test_frozen_format_1_makes_what_its_release_made(file):
     Store(file, record_format=FORMAT_1).close()
 

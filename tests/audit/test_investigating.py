@@ -4,6 +4,7 @@ import json
 import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -24,9 +25,21 @@ from audit import (
     verify,
     what_if,
 )
+from audit.questions.turning import TurningExplainer
+from audit.read.rows import ThreatRow
 from audit.read.times import RunClock
 from buildings import SensorLog, make_sensor
-from safecore import DEFAULT_POLICY, Action, Building, InputError, Link, Occupant, Position, Space
+from safecore import (
+    DEFAULT_POLICY,
+    Action,
+    Building,
+    InputError,
+    Link,
+    Occupant,
+    Position,
+    Space,
+    compile_site,
+)
 from safecore_cli.main import app
 from tests.audit.incident import BUILDING, ORIGIN, SMOKE, at, read, record_incident, seen, tamper
 
@@ -136,6 +149,71 @@ def test_change_of_exit_names_its_sensor(file, place, value, cause, evidence):
         any(row.space in line and "threatened" in line for line in answer.sentences())
         for row in answer.threats
     )
+
+
+LODGE = Building(
+    "Lodge",
+    tuple(Space(name, area_cm2=200_000) for name in ("office", "west", "east", "nook", "store")),
+    (
+        Link("d1", "office", "west", length_mm=10_000),
+        Link("d2", "office", "east", length_mm=20_000),
+        Link("arch", "nook", "west", kind="opening", length_mm=1_000),
+        Link("hatch", "store", "nook", kind="opening", length_mm=1_000),
+        Link("wx", "west", "outdoors", length_mm=5_000),
+        Link("ex", "east", "outdoors", length_mm=10_000),
+    ),
+)
+STORE, WEST = (make_sensor(place, "smoke", "%/m", place.upper()) for place in ("store", "west"))
+
+
+def changes_in_lodge(file, values):
+    later = [
+        at(10 * n, read(STORE, 10 * n, value), read(WEST, 10 * n, 0)) for n, value in enumerate(values, 1)
+    ]
+    record_run(file, at(0, ANN, read(STORE, 0, 0), read(WEST, 0, 0)), *later, building=LODGE)
+    with open_record(file) as record:
+        return list(questions.exit_changes(record))
+
+
+def test_smoke_expected_from_afar_is_traced_to_its_hazard(file):
+    (change,) = changes_in_lodge(file, [30])
+    assert (change.new_exit, change.cause, change.threat.space) == ("ex", "threat", "west")
+    assert (change.condition.sensor, change.condition.value) == ("STORE", 30)
+    assert change.text.endswith(
+        "store, where it came from through nook, was closed by smoke: STORE read 30 %/m at 10 s, "
+        "against a threshold of 16.5 %/m."
+    )
+
+
+def test_smoke_expected_from_afar_is_traced_to_a_first_trace_and_its_threshold(file):
+    change = changes_in_lodge(file, [2])[0]
+    assert (change.new_exit, change.cause, change.threat.space) == ("ex", "threat", "west")
+    assert "store, where it came from through nook, was threatened" in change.text
+    assert change.text.endswith("STORE read a first trace, 2 %/m, at 10 s. Its threshold was 16.5 %/m.")
+
+
+def test_return_to_an_exit_is_put_down_to_its_threat_easing_and_not_to_an_older_one():
+    def threat(time_s, space, lost_s):
+        return ThreatRow(0, time_s, None, space, True, lost_s, "open_to", *[None] * 10)
+
+    def decision(time_s, *route):
+        links = {"west": ("d1", "wx"), "east": ("d2", "ex")}[route[1]]
+        way = {"route": route, "links": links, "exit": links[-1], "position": "office", "in_the_way": ()}
+        return SimpleNamespace(id=time_s, time_s=time_s, occupant="ann", reason="threat", **way)
+
+    record = SimpleNamespace(
+        site=compile_site(LODGE), clock=RunClock(), label=str, conditions=list, sensors=()
+    )
+    explainer = TurningExplainer(record)
+    explainer._threats._places = {"west", "east"}
+    explainer._threats._rows = {
+        "west": [threat(30, "west", 49), threat(75, "west", 106)],
+        "east": [threat(30, "east", 105), threat(75, "east", 162)],
+    }
+    was, now = decision(30, "office", "east", "outdoors"), decision(75, "office", "west", "outdoors")
+    text = explainer.explain(was, now).text
+    assert text.startswith("west, on the new way, was threatened, and expected to be lost at 49 s")
+    assert text.endswith("At 75 s that threat was put off to 106 s.")
 
 
 def test_why_names_the_parts_crossed_and_the_part_that_read(file):
@@ -284,6 +362,32 @@ def test_panels_log_is_set_beside_the_record_with_the_offset(file, tmp_path, mac
     assert "180 s ahead of the record's" in ask(
         "panel", file, tmp_path / "panel.csv", "--map", tmp_path / "map.csv"
     )
+
+
+def test_second_alarm_after_a_reset_is_in_both_though_the_record_heard_no_normal(file):
+    cycles = at(10, read(ALARM, 10, 1)), at(50, act(50, "reset")), at(90, read(ALARM, 90, 1))
+    record_run(file, *cycles, at(120, act(120, "reset", "kitchen")), at(150, read(ALARM, 150, 1)))
+    logged = tuple(read(ALARM, time_s, value) for time_s, value in ((10, 1), (50, 0), (90, 1)))
+    log = replace(SensorLog((ALARM,), logged, None), actions=(act(50, "reset"), act(120, "reset", "kitchen")))
+    with open_incident(file) as incident:
+        lines = questions.compare_panel(incident, log).lines
+    assert [(line.time_s, line.event) for line in lines] == [
+        *((10, "alarm"), (50, "reset"), (90, "alarm"), (120, "reset"))
+    ]
+    assert {line.found_in for line in lines} == {"both"}
+
+
+def test_what_if_that_only_ends_standby_sooner_says_that_this_is_the_first_difference(file):
+    far = make_sensor("lounge", "call_point", sensor_id="M")
+    record_run(file, at(0, ANN, read(far, 0, "fault"), read(ALARM, 0, 0)), at(60, read(ALARM, 60, 1)))
+    assert "The first decision to differ is at 20 s" in ask("replay --working M --alarm-at 20", file)
+
+
+def test_replay_of_a_run_that_was_cut_short_says_that_it_has_no_end(file):
+    record_incident(file)
+    assert "no end" not in ask("replay", file)
+    tamper(file, "DELETE FROM sc_cycles WHERE cycle > 3")
+    assert "The run has no end" in ask("replay", file)
 
 
 @pytest.mark.parametrize("seed", range(5))
