@@ -99,7 +99,7 @@ def _first_differences(answer: "Comparison", clock: RunClock) -> Iterator[str]:
         yield f"When the evacuation would have begun: {other}. As recorded: {recorded}."
         earlier_s = min(time_s for time_s in alarms_s if time_s is not None)
         if first is None or earlier_s < first.time_s:
-            yield f"The first decision to differ is at {clock.text(earlier_s)}: only one side ends standby."
+            yield f"The first decision to differ is at {clock.text(earlier_s)}: standby ends on one side only."
             differs = "route"
     if first:
         ways = (first.other_route, first.other_exit), (first.recorded_route, first.recorded_exit)

@@ -180,13 +180,13 @@ def test_change_of_exit_is_not_blamed_on_a_hazard_here_or_behind(file, smoky):
 
 def test_reading_too_high_to_be_a_number_is_not_called_missing(file):
     with play(file, [read(SMOKE, 0, "inf")], [seen("ann", "office", 0)]) as record:
-        assert "SD1 read a value off its scale at 0 s" in next(questions.why(record, "ann").hazards())
+        assert "SD1 read a value off its scale at 0 s" in " ".join(questions.why(record, "ann").sentences())
 
 
 def test_rounded_threshold_never_looks_higher_than_the_reading_that_passed_it(file):
     with play(file, [read(SMOKE, 0, 16.48)], [seen("ann", "office", 0)]) as record:
-        assert "16.48 %/m at 0 s, against a threshold of 16.47 %/m" in next(
-            questions.why(record, "ann").hazards()
+        assert "16.48 %/m at 0 s, against a threshold of 16.47 %/m" in " ".join(
+            questions.why(record, "ann").sentences()
         )
 
 
@@ -290,12 +290,18 @@ def test_other_policy_is_shown_to_decide_as_a_real_run_under_it_does(tmp_path, c
     readings = [*(read(SMOKE, now, value) for now, value in values.items()), read(HEAT, 118, 70)]
     people, other = [seen("ann", "office", 0)], replace(DEFAULT_POLICY, **changes)
     with play(tmp_path / "other.db", readings, people, other) as record:
-        (spell,) = record.hazards()
+        (spell,), real = record.hazards(), turns(record)
     with play(tmp_path / "default.db", readings, people) as record:
+        recorded = turns(record)
         answer = compare_policy(record, other)
     (hazard,) = answer.hazards
     assert (hazard.recorded_s, hazard.other_s) == ((10, 105), (spell.time_s, spell.cleared_s))
-    assert answer.advice
+    first_apart_s = min((time_s for time_s, _ in real ^ recorded), default=None)
+    assert next((difference.time_s for difference in answer.advice), None) == first_apart_s
+
+
+def turns(record):
+    return {(change.time_s, change.new_exit) for change in questions.exit_changes(record)}
 
 
 def steps_taken(path, query):
@@ -324,4 +330,8 @@ def test_no_query_on_a_view_takes_quadratic_time(tmp_path):
         *documented_queries("sqlite").values(),
     ]
     steps = {query: [steps_taken(tmp_path / f"{floors}.db", query) for floors in (1, 4)] for query in queries}
-    assert {query: pair for query, pair in steps.items() if pair[1] > 7 * pair[0] + 20} == {}
+    # The taller tower has four times the people, but more than four times the candidates.
+    (few,), (many,) = (sql(tmp_path / f"{n}.db", "SELECT COUNT(*) FROM candidates")[0] for n in (1, 4))
+    for query, (small, large) in steps.items():
+        growth = many / few if "candidates" in query else 4
+        assert large <= 1.75 * growth * small + 20, query
