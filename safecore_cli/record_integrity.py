@@ -64,9 +64,7 @@ def say_replay(result: "Replay", clock: RunClock, finished: bool) -> None:
             f"another. safecore {other.release} repeats it exactly."
         )
         say(f"Its {count_text(other.routes, 'route')} were checked again: none led into a recorded hazard.")
-        say(
-            "If that release cannot open this record, give it a copy made with `safecore audit export --run`."
-        )
+        say("If that release cannot open this record, give it a copy from `safecore audit export --run`.")
     else:
         one_line(f"OK: run {result.run} replays. All {same} came out the same.")
     if result.ok and not finished:
@@ -99,7 +97,7 @@ def _first_differences(answer: "Comparison", clock: RunClock) -> Iterator[str]:
         yield f"When the evacuation would have begun: {other}. As recorded: {recorded}."
         earlier_s = min(time_s for time_s in alarms_s if time_s is not None)
         if first is None or earlier_s < first.time_s:
-            yield f"The first decision to differ is at {clock.text(earlier_s)}: standby ends on one side only."
+            yield f"The first decision to differ is at {clock.text(earlier_s)}, on ending standby."
             differs = "route"
     if first:
         ways = (first.other_route, first.other_exit), (first.recorded_route, first.recorded_exit)

@@ -139,12 +139,8 @@ def provenance_facts(record: Record) -> list[tuple[str, str]]:
         facts.append((f"RAISED threshold: {row.space or 'everywhere'}", text))
     for action in answer.actions:
         text = f"{action.kind} {action.target}".strip() + f", by {action.operator}: {action.reason}"
-        facts.append(
-            (
-                f"action at {record.clock.text(action.time_s)}",
-                text + f"; refused: {action.refusal}" * bool(action.refusal),
-            )
-        )
+        refused = f"; refused: {action.refusal}" if action.refusal else ""
+        facts.append((f"action at {record.clock.text(action.time_s)}", text + refused))
     return facts
 
 

@@ -55,9 +55,6 @@ class SharedRows:
     def offset(self, address: Address) -> Offset:
         return address - self._base
 
-    def _offset_or_none(self, address: Address | None) -> Offset | None:
-        return None if address is None else address - self._base
-
     def _add(self, table: str, *rows: Row) -> Address:
         held = self.rows[table]
         address = self._base + len(held)
@@ -83,16 +80,14 @@ class SharedRows:
         """The beginning and the rest of an array of places on a way. A short one has no rest."""
         if len(names) <= 2:
             return json_text(names), None
-        rest = None
+        rest = offset = None
         for start, end in pieces(len(names)):
             key = (rest, names[start:end])
             if (address := self._known.get(key)) is None:
                 text = json_text(names[start:end])[1:-1] + ("]" if rest is None else ",")
-                address = self._known[key] = self._add(
-                    "sc_lists", StoredList(text, self._offset_or_none(rest))
-                )
-            rest = address
-        return "[", self._offset_or_none(rest)
+                address = self._known[key] = self._add("sc_lists", StoredList(text, offset))
+            rest, offset = address, address - self._base
+        return "[", offset
 
     def way(self, graph: Graph, position: int, arcs: tuple[int, ...], start: int) -> StoredWay:
         """A way from `position`, whose spaces leave out the first `start`."""

@@ -9,12 +9,7 @@ from typing import Final
 from audit.read.incident import Incident
 from audit.read.record import Record
 from audit.read.rows import DetectionRow, HazardRow, NoteRow
-from audit.read.wording import (
-    CONDITION,
-    detection_text,
-    reading_text,
-    time_text,
-)
+from audit.read.wording import CONDITION, detection_text, reading_text, time_text
 
 _CATCHING_UP_S: Final = 10  # What waited for the service arrives within this of its return.
 

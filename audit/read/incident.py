@@ -25,7 +25,6 @@ class Incident:
             record.clock = replace(
                 record.clock, first_s=first_s - shift_s, last_s=self.clock.last_s - shift_s
             )
-        self._own_first_s = {record.run.run: record.first_s + self.shift_s(record) for record in records}
 
     def shift_s(self, record: Record) -> float:
         """What to add to a run's times."""
@@ -33,7 +32,7 @@ class Incident:
         return round(own.timestamp() - latest.timestamp(), 3) if own and latest else 0
 
     def began_s(self, record: Record) -> float:
-        return self._own_first_s[record.run.run]
+        return record.first_s + self.shift_s(record)
 
     def record_at(self, time_s: float | None) -> tuple[Record, float | None]:
         """The run that was guiding at a time, and that time on its own clock."""
