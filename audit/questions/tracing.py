@@ -8,6 +8,7 @@ from operator import attrgetter
 from audit.read.record import Record, select
 from audit.read.rows import ThreatRow
 from buildings import threshold_in_unit
+from safecore import Sensor, Thresholds
 from safecore.hazards.coverage import thresholds_by_place
 from safecore.hazards.sensing import on_and_off
 from safecore.model.quantities import QUANTITIES
@@ -25,6 +26,14 @@ class ThreatHistory:
         query = "SELECT DISTINCT place FROM sc_threats WHERE run = ?"
         run = self._record.run
         return {place for (place,) in self._record.source.rows(query, run.run)} if run.format > 1 else set()
+
+    @cached_property
+    def _sensors(self) -> dict[str | None, Sensor]:
+        return {sensor.id: sensor for sensor in self._record.sensors}
+
+    @cached_property
+    def _thresholds(self) -> dict[str, Thresholds]:
+        return thresholds_by_place(self._record.site, self._record.policy)
 
     def at(self, places: Iterable[str], time_s: float) -> dict[str, ThreatRow]:
         """The latest row by then of each place that has one. It may be a withdrawal."""
@@ -48,11 +57,10 @@ class ThreatHistory:
 
     def closing_value(self, threat: ThreatRow) -> float | None:
         """What the threat's own sensor would have had to read to close the place, under the run's policy."""
-        record = self._record
-        sensor = next((sensor for sensor in record.sensors if sensor.id == threat.sensor), None)
+        sensor = self._sensors.get(threat.sensor)
         if sensor is None or threat.value is None or QUANTITIES[sensor.quantity].is_contact:
             return None
-        levels = thresholds_by_place(record.site, record.policy).get(threat.space, record.policy.thresholds)
+        levels = self._thresholds.get(threat.space, self._record.policy.thresholds)
         kinds = (kind for kind, _ in QUANTITIES[sensor.quantity].weights)
         values = (threshold_in_unit(sensor, kind, on_and_off(levels, kind)[0]) for kind in kinds)
         read = threat.value
