@@ -7,7 +7,7 @@ from typing import Final
 
 import shapely
 
-from buildings.geometry.figures import XY, Figure, axes, grow, middle, nearest, size
+from buildings.geometry.figures import XY, Figure, axes, grow, middle, nearest, size, xy
 from buildings.geometry.parts import cut, without_columns
 from buildings.geometry.walks import Walks
 from safecore.model.building import SpaceKind
@@ -70,7 +70,8 @@ def seams(parts: Sequence[Part]) -> Iterator[Seam]:
             if not first.walks.has_room_for(straight.buffer(MIN_WIDTH_M, cap_style="flat")):
                 continue
             width = 2 * MIN_WIDTH_M
-        yield Seam(one, other, first.walks.length(first.middle, second.middle), width, middle(seam))
+        at = nearest(seam, xy(seam.centroid))
+        yield Seam(one, other, first.walks.length(first.middle, second.middle), width, at)
 
 
 def nearest_part(parts: Sequence[Part], point: XY) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import median_high
 from typing import Final
 
 import shapely
@@ -30,8 +31,10 @@ def obstacle_on(treads: Sequence[Tread], fabric: Fabric) -> Element | None:
 
 def narrowed(treads: Sequence[Tread], width: float, fabric: Fabric) -> float | None:
     """The width that is left, if walls or railings stand on the treads for most of the climb."""
+    # A landing's longer side need not lie across the walk.
+    steps = [tread for tread in treads if tread.plan.area / tread.plan.length < _A_GOING_M / 2]
     left = []
-    for tread in treads[len(treads) // 6 :: max(len(treads) // 3, 1)]:
+    for tread in steps[len(steps) // 6 :: max(len(steps) // 3, 1)]:
         along = axes(tread.plan)[0]
         reach = size(tread.plan, along) / 2
         across = shapely.LineString([moved(tread.point, along, way * reach) for way in (-1, 1)])
@@ -43,5 +46,5 @@ def narrowed(treads: Sequence[Tread], width: float, fabric: Fabric) -> float | N
         taken = shapely.union_all([fabric.walls_at(tread.level - KNEE_M, across), *rails])
         lanes = shapely.length(shapely.get_parts(across.difference(taken)))
         left.append(float(lanes[lanes >= MIN_WIDTH_M].sum()) or MIN_WIDTH_M)
-    usual = sorted(left)[len(left) // 2]
+    usual = median_high(left or [width])
     return usual if usual < width - 2 * _HANDRAIL_M else None

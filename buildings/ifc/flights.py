@@ -74,7 +74,7 @@ def read_runs(model: Model, notes: Notes) -> list[Run]:
         elif run and called(element) in words.ESCALATOR:
             message = f"{element.is_a()} {label(element)} is an escalator, so it links nothing."
             notes.add("review", "doubtful-stair", message, global_id=element.GlobalId)
-        elif run and is_demolished(element):
+        elif run and is_demolished(element, standard_properties(element)):
             message = f"{element.is_a()} {label(element)} is marked for demolition, so it links nothing."
             notes.add("review", "doubtful-stair", message, global_id=element.GlobalId)
         elif run:

@@ -180,7 +180,7 @@ def _describe(model: Model, door: Element, frame: Frame | None, widths: Widths) 
     shuts_whole = bool(actions & {"lifts", "barrier", "hatch"})
     width = widths.of(door, known, 1.0 if shuts_whole else share, properties)
     unfit = _unfit(actions, name, frame, width.metres)
-    if is_demolished(door):
+    if is_demolished(door, properties):
         unfit = Unfit("doubtful-door", "marked for demolition")
     if revolving := "revolves" in actions or name in words.REVOLVING:
         width = between_wings(width, min(known, default=width.metres))

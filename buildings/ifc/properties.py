@@ -133,9 +133,9 @@ def in_series(parts: Sequence[WayTraits]) -> WayTraits:
     )
 
 
-def is_demolished(element: Element) -> bool:
+def is_demolished(element: Element, properties: dict[str, Any]) -> bool:
     """By the standard's status, or by the sets in which Revit and Archicad export a phase."""
-    if str(standard_properties(element).get("Status")).upper() == "DEMOLISH":
+    if str(properties.get("Status")).upper() == "DEMOLISH":
         return True
     for group in own_definitions(element):
         if group.Name in _PHASE_SETS and group.is_a("IfcPropertySet"):

@@ -55,6 +55,15 @@ def test_room_by_the_exit_does_not_walk_to_the_middle_of_a_long_corridor(tmp_pat
     assert load_building(tmp_path / "saved.json") == school
 
 
+def test_parts_of_a_corridor_meet_on_its_centre_line(read):
+    building = read(
+        "spaces: [{id: c, kind: corridor, rectangle: [0, 0, 12, 2]}]\n"
+        "links: [{id: out, from: c, to: outdoors, width_m: 1, position: [0, 1]},\n"
+        "  {id: back, from: c, to: outdoors, width_m: 1, position: [12, 1]}]"
+    )
+    assert building.links[2].position_mm == pytest.approx((6000, 1000), abs=2)
+
+
 def test_repeated_floor_copies_doors_and_stairs_but_no_exit(read):
     stair = "  - {id: up, from: hall, to: hall@1, kind: stair, width_m: 1}\n"
     extra = "  - {id: extra, from: room@2, to: hall@2, width_m: 1}\n"
