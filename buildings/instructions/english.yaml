@@ -50,6 +50,12 @@ stair: "stair {id}"
 lift: "lift {id}"
 exit: "exit {id}"
 
+# Places with no name, where no other could be meant.
+the_corridor: "the corridor"
+the_lobby: "the lobby"
+the_stair: "the stair"
+the_exit: "the exit"
+
 # Lists.
 comma: "{first}, {second}"
 and: "{first} and {second}"

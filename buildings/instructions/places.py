@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Container
 from functools import cache
 from typing import Final
 
@@ -10,6 +11,23 @@ from buildings.names import fold
 from safecore import OUTDOORS, Building, Link, Space
 
 _FLOOR_PART: Final = re.compile(r"( [-–/] |, | \()[^,(]*$| [0-9]+$")
+_TOOL_TEXT: Final = re.compile(
+    r"""
+    [^\W\d]:\S | :\d{4,}$ | _.*:             # Family:Type:Number
+    | \d{3}\s*(mm)?\s*[x×]\s*\d{3}           # A size, as in 900 x 2100
+    | ^[0-3][0-9A-Za-z_$]{21}$               # An IFC id
+    | ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-         # A UUID
+    """,
+    re.VERBOSE,
+)
+_CODE: Final = re.compile(r"(?=.*\d)\S+[-_.]\S+")  # As in a door schedule: D-0.14.
+_DEFAULT_NAMES: Final = ("room", "space")  # What a tool calls a stair or corridor that nobody named.
+_ORDINAL: Final = re.compile(r"((lower|upper) )?ground|first|second|third|fourth|fifth|top", re.IGNORECASE)
+
+
+def is_tool_text(text: str) -> bool:
+    """Whether a modelling tool made it up, so that it means nothing to an occupant."""
+    return bool(_TOOL_TEXT.search(text))
 
 
 class Places:
@@ -22,18 +40,25 @@ class Places:
         self.spaces = _spaces_and_wholes(building)
         self.stair_of = _stairs_of(building)
         wholes = {space.whole for space in building.spaces}
-        self._namesakes = Counter((fold(self._given(whole)), self.spaces[whole].floor) for whole in wholes)
+        self.given = cache(self._given)
+        self._namesakes = Counter((fold(self.given(whole)), self.spaces[whole].floor) for whole in wholes)
+        self._kinds = Counter((self.spaces[whole].kind, self.spaces[whole].floor) for whole in wholes)
         self._landings: defaultdict[str, list[Space]] = defaultdict(list)
         for landing, stair in self.stair_of.items():
             self._landings[stair].append(self.spaces[landing])
         self._stair_names = {
-            stair: _shared_name([self._given(landing.whole) for landing in landings])
+            stair: _shared_name([self.given(landing.whole) for landing in landings])
             for stair, landings in self._landings.items()
         }
         self._stair_namesakes = Counter(map(fold, self._stair_names.values()))
         exits = [link for link in building.links if link.is_exit]
         self._exit_namesakes = Counter(fold(link.name) for link in exits)
-        self._exit_counts = Counter(self.spaces[indoor_end(link)].whole for link in exits)
+        self._exits: defaultdict[str, list[Link]] = defaultdict(list)  # By whole space, or by whole stair.
+        for link in exits:
+            self._exits[self._served(link)].append(link)
+        self._is_one_exit = len(exits) == 1
+        flights = (link.id for link in building.links if link.kind == "stair")
+        self._is_one_stair = len({*self._landings, *map(self.stair_at, flights)} - {None}) == 1
         self.place, self.stair = cache(self._place), cache(self._stair)
 
     def _place(self, place: str, seen_from: int) -> str:
@@ -55,9 +80,28 @@ class Places:
             key = "ramp_from" if link.kind == "ramp" else "stair_from"
             return self._words.say(key, place=self.place(near.whole, near.floor))
         name = self._stair_names[stair]
-        if name and self._stair_namesakes[fold(name)] == 1:
+        is_distinct = name and self._stair_namesakes[fold(name)] == 1
+        if is_distinct and not self._is_code(name, "stair"):
             return self._named(name)
-        return self._space(min(self._landings[stair], key=lambda landing: abs(landing.floor - floor)))
+        landing = min(self._landings[stair], key=lambda landing: abs(landing.floor - floor))
+        if self._is_one_stair:
+            return self._words.say("the_stair", id=name or landing.whole)
+        return self._unnamed("stair", name) if is_distinct else self._space(landing)
+
+    def exit(self, exit_id: str, lost: Container[str] = (), by_stair: str | None = None) -> str:
+        """An exit to someone who is on the way to it, which needs less to tell it from the others."""
+        link = self.links[exit_id]
+        inside = self.spaces[indoor_end(link)]
+        others = [other for other in self._exits[self._served(link)] if other is not link]
+        if not self._has_name(link):
+            if by_stair == self._served(link) and not others:
+                return self._words.say("the_exit", id=link.id)
+            any_will_do = all(
+                other.kind == link.kind and not other.locked and other.id not in lost for other in others
+            )
+            if any_will_do and self.given(inside.whole):
+                return self._words.say("exit_from", place=self.place(inside.whole, inside.floor))
+        return self.place(exit_id, inside.floor)
 
     def stair_at(self, place: str) -> str | None:
         """The stair of a landing or a flight. A flight or ramp with no landing is a stair by itself."""
@@ -73,11 +117,15 @@ class Places:
 
     def floor(self, number: int) -> str:
         name = _one_line(self._floor_names.get(number, ""))
+        if _ORDINAL.fullmatch(name) and self._words.language.startswith("en"):
+            name += " floor"
         return self._named(name) if name else self._words.say("floor", number=number)
 
     def _space(self, space: Space) -> str:
-        name = self._given(space.whole)
+        name = self.given(space.whole)
         if not name:
+            if space.kind in ("corridor", "lobby") and self._kinds[space.kind, space.floor] == 1:
+                return self._words.say(f"the_{space.kind}", id=space.whole)
             return self._unnamed(space.kind, space.whole)
         if self._namesakes[fold(name), space.floor] > 1:
             return self._words.say(
@@ -94,17 +142,36 @@ class Places:
                 return self.place(here, seen_from)
             ends = {"place": self.place(here, seen_from), "other": self.place(there, seen_from)}
             return self._words.say("door_between", **ends)
-        # A modelling tool's `Family:Type:Number` means nothing to an occupant.
-        if link.name.strip() and ":" not in link.name and self._exit_namesakes[fold(link.name)] == 1:
+        if self._has_name(link):
             return self._named(_one_line(link.name))
         inside = self.spaces[indoor_end(link)]
-        if not self._given(inside.whole):
-            return self._unnamed("exit", link.id)
+        is_coded = _CODE.fullmatch(link.name) and not is_tool_text(link.name)
+        code = link.name if is_coded and self._exit_namesakes[fold(link.name)] == 1 else _one_line(link.id)
+        if not self.given(inside.whole):
+            return self._words.say("the_exit", id=code) if self._is_one_exit else self._unnamed("exit", code)
         name = self._words.say("exit_from", place=self.place(inside.whole, inside.floor))
-        return name if self._exit_counts[inside.whole] == 1 else f"{name} ({_one_line(link.id)})"
+        return name if len(self._exits[self._served(link)]) == 1 else f"{name} ({code})"
+
+    def _served(self, way_out: Link) -> str:
+        whole = self.spaces[indoor_end(way_out)].whole
+        return self.stair_of.get(whole, whole)
+
+    def _has_name(self, way_out: Link) -> bool:
+        name = _one_line(way_out.name)
+        is_distinct = name and self._exit_namesakes[fold(way_out.name)] == 1
+        return bool(is_distinct) and not is_tool_text(name) and not self._is_code(name, "exit")
 
     def _given(self, whole: str) -> str:
-        return _one_line(self.spaces[whole].name)
+        """The name that a person gave a space, or nothing."""
+        space = self.spaces[whole]
+        name = _one_line(space.name)
+        return "" if is_tool_text(name) or (space.kind != "room" and fold(name) in _DEFAULT_NAMES) else name
+
+    def _is_code(self, name: str, kind: str) -> bool:
+        return bool(_CODE.fullmatch(name)) and not self._says_its_kind(name, kind)
+
+    def _says_its_kind(self, name: str, kind: str) -> bool:
+        return fold(self._words.say(kind, id="")) in fold(name)
 
     def _named(self, name: str) -> str:
         words = name.split()
@@ -114,8 +181,7 @@ class Places:
         return self._words.say("numbered" if is_label else "named", name=name, lower_name=lower_name)
 
     def _unnamed(self, kind: str, place: str) -> str:
-        says_its_kind = fold(self._words.say(kind, id="")) in fold(place)
-        return _one_line(place if says_its_kind else self._words.say(kind, id=place))
+        return _one_line(place if self._says_its_kind(place, kind) else self._words.say(kind, id=place))
 
 
 def _stairs_of(building: Building) -> dict[str, str]:

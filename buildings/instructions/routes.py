@@ -62,8 +62,11 @@ class ZoneWording:
         arcs = plan.released.arcs if plan.released else ()
         floor = self._places.spaces[plan.position].floor
         yield from self._get_out(plan, floor)
-        exit_name, last = name(graph.link_ids[arcs[-1]], floor), graph.places[graph.tail[arcs[-1]]]
-        way = self._stairs(arcs)
+        way, last = self._stairs(arcs), graph.places[graph.tail[arcs[-1]]]
+        last_flight = next(filter(None, map(self._stair.__getitem__, reversed(arcs))), None)
+        exit_name = self._places.exit(
+            graph.link_ids[arcs[-1]], self._lost_exits, last_flight and last_flight[0]
+        )
         if not way and last != graph.places[graph.tail[arcs[0]]] and name(last, floor) not in exit_name:
             way = name(last, floor)
         yield say("leave_by_way", way=way, exit=exit_name) if way else say("leave", exit=exit_name)

@@ -30,7 +30,9 @@ def sign_instruction(sign: Sign, places: Places, words: Words) -> SignInstructio
     target = link.position_mm or (_middle(there.footprint_mm) if there and level else None)
     direction = _bearing(_middle(here.footprint_mm), target)
     if there is None:
-        return SignInstruction(words.say("leave", exit=places.place(link.id, here.floor)), direction)
+        # An arrow tells the exit from others of its space. With none, the words must.
+        name = places.place(link.id, here.floor) if direction is None else places.exit(link.id)
+        return SignInstruction(words.say("leave", exit=name), direction)
     if level:
         key = "sign_along" if there.whole == here.whole else "sign_to"
         return SignInstruction(words.say(key, place=places.place(there.whole, here.floor)), direction)

@@ -62,7 +62,7 @@ function beginning(state) {
 }
 
 function rescueItem(state, rescue, rank) {
-  const { space, people, occupants, step_free, lost_s, refuge, access_point, hazards_between } = rescue;
+  const { space, people, occupants, step_free, lost_s, refuges, access_point, hazards_between } = rescue;
   const who = people === null ? "Number unknown" : headcount(people);
   const danger = rescue.in_hazard
     ? tag(
@@ -74,23 +74,26 @@ function rescueItem(state, rescue, rank) {
     : lost_s !== null &&
       tag("threatened", lost_s > state.time_s ? `LOST BY ${when(state, lost_s)}` : "LOST ANY MOMENT");
   const fromThere = (id) => (places.get(id).floor === places.get(space).floor ? named(id) : located(id));
-  const past = hazards_between.length ? `, past ${listed(hazards_between.map(fromThere), 3)}` : "";
-  const told =
-    !rescue.shelter || !refuge
-      ? "Not told to wait, and may have moved"
-      : refuge === space
-        ? "Told to wait there"
-        : `Sent to ${fromThere(refuge)}`;
+  const past = hazards_between.filter((id) => id !== access_point).map(fromThere);
+  const wayIn = access_point && [
+    named(access_point),
+    hazards_between.includes(access_point) && "which is lost",
+    past.length && `past ${listed(past, 3)}`,
+  ];
+  const told = refuges.map((refuge) => {
+    if (!refuge) return "not told to wait, and may have moved";
+    return refuge === space ? "told to wait there" : `sent to ${fromThere(refuge)}`;
+  });
   const facts = [
     occupants.length && `${listed(occupants, 4, people)}, seen at ${when(state, rescue.seen_s)}`,
     step_free && `${step_free} cannot use steps`,
-    told,
+    told.length > 1 ? `some ${told.join("; some ")}` : told[0],
     `no route since ${when(state, rescue.since_s)}`,
   ];
   return item(
     danger,
     strong(`#${rank + 1} ${located(space)}: ${who}`),
-    element("div", {}, access_point ? `Way in: ${named(access_point)}${past}` : "No exit connects to it"),
+    element("div", {}, wayIn ? `Way in: ${wayIn.filter(Boolean).join(", ")}` : "No exit connects to it"),
     quiet(facts.filter(Boolean).join(" · ")),
   );
 }
@@ -118,8 +121,7 @@ function hazardList(state) {
   const origin = state.hazards.find(isBurning);
   const show = ([place, spells]) => {
     const kind = worstKind(spells.filter((spell) => spell.cleared_s === null).map((spell) => spell.kind));
-    const since =
-      spells[0].since_s === null ? "from before the service started" : when(state, spells[0].since_s);
+    const since = spells[0].since_s === null ? "before the service started" : when(state, spells[0].since_s);
     const note = `${since}${place === origin?.place && origin.since_s !== null ? ", the first" : ""}`;
     if (kind) return item(tag(kind), strong(located(place)), " ", quiet(note, "span"));
     const kinds = spells.map((spell) => spell.kind).join(" and ");
@@ -158,7 +160,7 @@ function threatList(state) {
     ...lesser(
       "detected",
       state.detections.flatMap((detection) => detection.places),
-      "a detector has sounded",
+      "a detector or call point has sounded",
     ),
   ];
   const show = ([kind, id, note]) =>
@@ -246,12 +248,11 @@ function sensorList(state) {
 }
 
 function actionList(state) {
-  const show = ({ time_s, action, target, operator, reason }) =>
-    item(
-      quiet(
-        `${when(state, time_s)} ${operator}: ${`${action.replace("_", " ")} ${target}`.trim()} (${reason})`,
-      ),
-    );
+  const show = ({ time_s, action, target, operator, reason, refusal }) => {
+    const asked = `${action.replace("_", " ")} ${target}`.trim();
+    const text = `${when(state, time_s)} ${operator}: ${asked} (${reason})`;
+    return refusal ? item(tag("fire", "REFUSED"), text, quiet(refusal)) : item(quiet(text));
+  };
   return {
     title: "Operators' actions",
     rows: [...state.actions].reverse(),

@@ -11,7 +11,7 @@ const room = {
   kinds: new Map(),
   tag: "",
   heard: null,
-  liveAt: null,
+  lastLive: null,
   failed: false,
   printing: false,
   shown: "",
@@ -59,7 +59,7 @@ async function ask() {
     if (answer.headers.get("X-Page") !== document.body.dataset.page) return location.reload();
     if (answer.ok) learn(await answer.json());
     Object.assign(room, { tag: answer.headers.get("ETag"), heard: asked, failed: false });
-    if (room.state.live) room.liveAt = new Date();
+    if (room.state.live) room.lastLive = room.state;
   } catch {
     room.failed = true;
   }
@@ -86,7 +86,7 @@ function detail(state) {
 function showBanner(state, trouble) {
   const drill = state?.drill ? "DRILL · " : "";
   const title = trouble ? `NOT LIVE: ${trouble}` : drill + headline(state);
-  const since = room.liveAt ? `Nothing is known after ${clockTime(room.liveAt)}. ` : "";
+  const since = room.lastLive ? `Nothing is known after ${when(room.lastLive, room.lastLive.time_s)}. ` : "";
   byId("banner").className = trouble ? "stale" : state.standby ? "" : "alarm";
   document.title = `${trouble ? "NOT LIVE" : title} · ${document.querySelector("h1").textContent}`;
   setText("headline", title);
@@ -127,7 +127,7 @@ function drawPeople(state, live) {
       labels.push({ ...countLabel(places.get(id), count), text: `${count}` });
   }
   const origin = state.hazards.find((hazard) => hazard.kind === "fire") ?? state.hazards.find(isBurning);
-  if (origin) outlinePlace(places.get(origin.place));
+  if (origin && origin.since_s !== null) outlinePlace(places.get(origin.place));
   return { marks, labels };
 }
 
@@ -149,9 +149,11 @@ function draw(...size) {
     kinds: room.kinds.get(id) ?? (live ? [] : ["unknown"]),
     monitored: room.monitored.has(id),
   });
+  const marked = new Set(state.rescues.map((rescue) => rescue.space));
   drawScene(
     {
-      key: [room.pictureKey, live],
+      key: [room.pictureKey, live, [...marked].sort()],
+      marked,
       stateOf,
       nameOf,
       doubtful: !live,
@@ -197,7 +199,7 @@ function refresh() {
     throw error;
   }
   const drillTime = room.state?.drill ? ` · drill time ${when(room.state, room.state.time_s)}` : "";
-  setText("clock", trouble ? "" : `Live at ${clockTime(room.liveAt)}${drillTime}`);
+  setText("clock", trouble ? "" : `Live at ${clockTime(new Date(room.heard.wall))}${drillTime}`);
 }
 
 /** The longer column's lists are shortened until all is on one page. Each says how much it leaves out. */

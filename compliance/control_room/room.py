@@ -66,6 +66,7 @@ class ControlRoom:
 
     def status(self, event: Event) -> None:
         with self._changed:
+            self._course.inherit(event.get("carried", ()))
             self._status, self._is_news = event, True
             self._changed.notify()
 
@@ -97,9 +98,8 @@ class ControlRoom:
                 if closed:
                     return
                 time.sleep(_PAUSE_S)
-            except (
-                Exception
-            ) as error:  # Whatever it is, guidance goes on, and the pages say they are not live.
+            except Exception as error:
+                # Whatever it is, guidance goes on, and the pages say that they are not live.
                 if self._closed:
                     return
                 if repr(error) != last_fault:

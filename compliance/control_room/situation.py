@@ -1,5 +1,6 @@
 """The present state of a building, as `/state.json` gives it."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -8,7 +9,7 @@ from typing import Final
 from audit.stream import Event, seconds
 from buildings.instructions.places import Places, indoor_end
 from buildings.instructions.words import english
-from compliance.control_room.course import Course
+from compliance.control_room.course import Course, Spell
 from safecore import Building, Plan, Position, RescueNotice, State, start, urgency
 from safecore.model.outcome import HAZARD_KINDS
 
@@ -38,7 +39,11 @@ class Describer:
         conditions, problem = state.conditions, _problem(status)
         plans = {name: decision.plan for name, decision in state.standing().items()}
         hazards = _hazards(state, course, status.get("carried", ()))
-        people = self._people(state)
+        burning = {h["place"] for h in hazards if h["kind"] in ("fire", "smoke") and h["cleared_s"] is None}
+        # The course begins with this process, but the core knows which sensors were detecting before it.
+        detecting_ms = {name: reading.time_ms for name, reading in state.fusion.detecting.items()}
+        heeded_ms = {name: ms for name, ms in detecting_ms.items() if name not in state.fusion.isolated}
+        detected_ms, ignored_ms = heeded_ms | course.detected_ms, detecting_ms | course.ignored_ms
         return {
             "live": problem is None,
             "problem": problem,
@@ -50,38 +55,36 @@ class Describer:
             "hazards": hazards,
             "unplaced": status.get("unplaced", ()),
             "detections": [
-                {
-                    "sensor": name,
-                    "time_s": seconds(found.reading.time_ms),
-                    "places": state.fusion.covers[name],
-                }
-                for name, found in sorted(course.detections.items(), key=lambda pair: pair[1].reading.time_ms)
+                {"sensor": name, "time_s": seconds(time_ms), "places": state.fusion.covers[name]}
+                for name, time_ms in sorted(detected_ms.items(), key=lambda pair: pair[1])
                 if name in state.fusion.covers
             ],
             "threats": [
                 {"place": threat.place, "lost_s": _seconds(threat.lost_ms)}
                 | {"rule": threat.rule, "source": threat.source}
                 for threat in sorted(state.threats.values(), key=lambda t: (t.lost_ms or 0, t.place))
+                if threat.place not in burning
             ],
             **{
                 kind: sorted(getattr(conditions, kind))
                 for kind in ("warning", "unknown", "reopened", "monitored")
             },
-            "rescues": _rescues(state, plans),
+            "rescues": _rescues(state, plans, burning),
             **self._ways_out(state, plans.values()),
             "sensor_count": len(state.fusion.sensors),
             "sensors": [
                 {"sensor": name, "health": health, "places": state.fusion.covers[name]}
-                | {"detected_s": _seconds(course.ignored_ms.get(name))}
+                | {"detected_s": _seconds(ignored_ms.get(name)) if health == "isolated" else None}
                 for name in sorted(state.fusion.sensors)
                 if (health := state.fusion.health(name)) != "ok"
             ],
             "tracked": sum(position.occupant.tracked for position in state.positions.values()),
-            "people": people,
+            "people": self._people(state),
             "actions": [
-                {"time_s": seconds(a.time_ms), "action": a.kind, "target": a.target}
-                | {"operator": a.operator, "reason": a.reason}
-                for a in course.actions
+                {"time_s": seconds(taken.action.time_ms), "action": taken.action.kind}
+                | {"target": taken.action.target, "operator": taken.action.operator}
+                | {"reason": taken.action.reason, "refusal": taken.refusal}
+                for taken in course.actions
             ],
         }
 
@@ -130,25 +133,24 @@ def _hazards(state: State, course: Course, carried: Iterable[Event]) -> list[Eve
     earlier = {(hazard["space"], hazard["kind"]) for hazard in carried}
     stand_ins = {(place, "closed") for place, _ in earlier} - earlier
     in_force = (in_force - stand_ins) | earlier
-    known = (pair for pair in course.hazards.items() if pair[0][0] in state.site.places)
-    spells = sorted(
-        (pair for pair in known if pair[0] not in stand_ins),
-        key=lambda pair: (pair[1].since_ms, pair[1].sensed_ms or 0, pair[0][::-1]),
-    )
+    spells = dict.fromkeys(in_force, Spell(None)) | course.hazards
+
+    def order(key: tuple[str, str]) -> tuple[float, int, str, str]:
+        spell, (place, kind) = spells[key], key
+        return -math.inf if spell.since_ms is None else spell.since_ms, spell.sensed_ms or 0, kind, place
+
+    def cleared_s(key: tuple[str, str]) -> float | None:
+        return None if key in in_force else _seconds(spells[key].cleared_ms or state.time_ms)
+
     return [
-        *(
-            {"place": place, "kind": kind, "since_s": None, "cleared_s": None}
-            for place, kind in sorted(in_force - course.hazards.keys())
-        ),
-        *(
-            {"place": place, "kind": kind, "since_s": seconds(spell.since_ms)}
-            | {
-                "cleared_s": None
-                if (place, kind) in in_force
-                else _seconds(spell.cleared_ms or state.time_ms)
-            }
-            for (place, kind), spell in spells
-        ),
+        {
+            "place": key[0],
+            "kind": key[1],
+            "since_s": _seconds(spells[key].since_ms),
+            "cleared_s": cleared_s(key),
+        }
+        for key in sorted(spells.keys() - stand_ins, key=order)
+        if key[0] in state.site.places
     ]
 
 
@@ -167,14 +169,18 @@ def _worst(places: list[str], state: State) -> Event:
     return {"state": "unmonitored" if conditions.monitored.isdisjoint(places) else "clear", "at": []}
 
 
-def _rescues(state: State, plans: dict[str, Plan]) -> list[Event]:
+def _rescues(state: State, plans: dict[str, Plan], burning: set[str]) -> list[Event]:
     """Each space that holds someone with no route, from the decision on: a notice comes a period later."""
     by_place: defaultdict[str, list[Position]] = defaultdict(list)
     for name, plan in plans.items():
         if plan.cut_off:
             by_place[state.site.place(state.positions[name].space)].append(state.positions[name])
     notices = [_notice(state, place, there, plans[there[0].occupant.id]) for place, there in by_place.items()]
-    burning = state.conditions.fire | state.conditions.smoke
+    carried = burning - state.conditions.fire - state.conditions.smoke  # Lost before this run began.
+
+    def order(notice: RescueNotice) -> tuple[object, ...]:
+        return notice.position not in burning, notice.position not in carried, urgency(notice)
+
     return [
         {
             "space": notice.position,
@@ -184,18 +190,29 @@ def _rescues(state: State, plans: dict[str, Plan]) -> list[Event]:
             "since_s": seconds((state.time_ms or 0) - notice.duration_ms),
             "seen_s": seconds((state.time_ms or 0) - notice.position_age_ms),
             "in_hazard": notice.position in burning,
-            "lost_s": _seconds(notice.lost_ms),
-            "shelter": plans[notice.occupant.id].shelter,
-            "refuge": notice.refuge and state.site.place(notice.refuge),
+            "lost_s": None if notice.position in carried else _seconds(notice.lost_ms),
+            "refuges": _refuges(state, by_place[notice.position], plans),
             "access_point": notice.access_point,
             "hazards_between": notice.hazards_between,
         }
-        for notice in sorted(notices, key=lambda notice: (notice.position not in burning, urgency(notice)))
+        for notice in sorted(notices, key=order)
     ]
 
 
 def _tracked(positions: list[Position]) -> list[str]:
     return [position.occupant.id for position in positions if position.occupant.tracked]
+
+
+def _known(positions: list[Position]) -> list[Position]:
+    """Those who were seen or, if nobody was, the plans for anyone there."""
+    return [position for position in positions if position.occupant.tracked] or positions
+
+
+def _refuges(state: State, positions: list[Position], plans: dict[str, Plan]) -> list[str | None]:
+    """Where they were told to wait, which may differ between them. None is for those who were not."""
+    told = (plans[position.occupant.id] for position in _known(positions))
+    refuges = (state.site.place(plan.refuge) if plan.shelter and plan.refuge else None for plan in told)
+    return list(dict.fromkeys(refuges))
 
 
 def _notice(state: State, place: str, positions: list[Position], plan: Plan) -> RescueNotice:
@@ -205,7 +222,7 @@ def _notice(state: State, place: str, positions: list[Position], plan: Plan) -> 
         plan.occupant,
         decision_id=0,
         position=place,
-        position_age_ms=now_ms - max(position.time_ms for position in positions),
+        position_age_ms=now_ms - max(position.time_ms for position in _known(positions)),
         duration_ms=now_ms - min(state.rescues.since_ms.get(p.occupant.id, now_ms) for p in positions),
         refuge=plan.refuge,
         access_point=plan.cut_off.access_point if plan.cut_off else None,

@@ -5,14 +5,16 @@ from dataclasses import asdict
 from typing import Any, Final
 
 from buildings.drawing import LOOKS, TILE, lay_out
-from buildings.instructions.places import Places
+from buildings.instructions.places import Places, is_tool_text
 from buildings.instructions.words import Words, english
 from compliance.naming import floor_name
 from safecore import OUTDOORS, Link, Site
 
 Json = dict[str, Any]
 
-_AS_LABELS: Final = dict.fromkeys(("room", "corridor", "lobby", "stair", "exit"), "{id}") | {
+_AS_LABELS: Final = {
+    **{key: "{id}" for kind in ("corridor", "lobby", "stair", "exit") for key in (kind, f"the_{kind}")},
+    "room": "{id}",
     "named": "{name}",
     "exit_from": "Exit from {place}",
     "stair_from": "Stair from {place}",
@@ -77,7 +79,8 @@ class DrawnPlan:
                 }
             else:
                 space, floor = names.spaces[name], layout.floors[name]
-                place = {"name": space.name, "excluded": space.excluded or space.kind == "lift"}
+                label = names.given(name) or (space.kind.capitalize() if is_tool_text(name) else "")
+                place = {"name": label, "excluded": space.excluded or space.kind == "lift"}
                 if stair := names.stair_of.get(name):
                     place |= {"stair": self.place(stair), "stairName": names.stair(stair, floor)}
             places.append({"id": name, "floor": self._floors[floor]} | place)

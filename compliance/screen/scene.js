@@ -21,14 +21,11 @@ function drawOutline(ink, outline, picture) {
   if (isHazard) scene.labels.push({ rank: 1, at, place, onTop: true, ...lookLabel(kind) });
   else if (kind && kind !== "threatened" && !picture.doubtful)
     scene.labels.push({ rank: 3, at, place, room: right - left, ...lookLabel(kind) });
-  scene.labels.push({
-    rank: 4,
-    at,
-    text: picture.nameOf(place),
-    shorter: place.id,
-    bottom: range(low.map(([, y]) => y))[1],
-    room: right - left,
-  });
+  const [top, bottom] = range(low.map(([, y]) => y));
+  const rowsTaken = picture.marked?.has(place.id) ? (isHazard ? 2 : 1) : 0;
+  const y = at[1] - rowsTaken * (LABEL_HEIGHT + 2);
+  const name = { text: picture.nameOf(place), shorter: place.id, bottom, room: right - left };
+  if (!rowsTaken || y > top) scene.labels.push({ rank: 4, at: [at[0], y], ...name });
   return { low, rgb: isHazard ? rgb : null };
 }
 
@@ -162,6 +159,7 @@ function drawBackdrop(picture, size, ratio) {
 /**
  * Draws a picture: `stateOf(place)` gives what `paintSpace` takes, and changes only when `key` does.
  * `drawOver()` draws what moves, and gives the marks and labels that go on top. No label hides a mark.
+ * The places whose ids are in `marked` have a mark in their middle, so their names go above it.
  */
 function drawScene(
   picture,

@@ -8,6 +8,7 @@ from audit import DamagedRecordError, open_record, verify
 from audit.database import Db
 from audit.errors import UNREADABLE
 from audit.overwriting import write_output
+from audit.read.runs import FOLLOWS
 from buildings.progress import Progress
 from compliance.naming import run_kind
 from compliance.screen import render_page
@@ -43,7 +44,8 @@ def build_viewer(db: Db, run: str | None = None, progress: Progress | None = Non
             if not findings:
                 raise
             raise DamagedRecordError(f"the record is too damaged to draw: {findings[0]}") from error
-    fields = {"run": record.run, "kind": run_kind(record.run), "findings": findings}
+    follows = record.run.sources.get(FOLLOWS)
+    fields = {"run": record.run, "kind": run_kind(record.run), "follows": follows, "findings": findings}
     return Viewer(record.run.run, render_page("viewer", _SCRIPTS, data, "'none'", **fields).html, findings)
 
 

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import orjson
+
 from audit import Record
 from audit.read.rows import ThreatRow
 from audit.read.wording import When, reading_text, unit_text
@@ -21,12 +23,16 @@ def read_conditions(record: Record, plan: DrawnPlan) -> list[Json]:
     for change in record.changes():
         if text := reading_text(change, when):
             causes[change.cycle, change.space, change.kind].append(naming_threshold(text, change.kind))
+    for action in record.actions():
+        if action.kind == "close" and not action.refusal:
+            causes[action.cycle, action.target, "closed"].append(f"By {action.operator}: {action.reason}")
     spells = sorted(record.conditions(), key=lambda row: (row.time_s, row.reading_time_s or row.time_s))
     conditions: list[Json] = [
         {"place": plan.place(row.space), "kind": row.kind, "from": row.time_s, "to": row.cleared_s}
         | {"causes": causes[row.cycle, row.space, row.kind]}
         for row in spells
     ]
+    conditions = _with_carried(conditions, record, plan)
     conditions += (
         {"place": plan.place(row.space), "kind": "threatened", "from": row.time_s, "to": row.until_s}
         | {"causes": _threat_readings(row, when), "lost": row.lost_s, "rule": row.rule, "source": row.source}
@@ -34,6 +40,22 @@ def read_conditions(record: Record, plan: DrawnPlan) -> list[Json]:
         if row.active
     )
     return sorted(conditions, key=lambda condition: condition["from"])
+
+
+def _with_carried(conditions: list[Json], record: Record, plan: DrawnPlan) -> list[Json]:
+    """A place that starts closed for a hazard of the run before has that hazard until it is reopened."""
+    first = {(c["place"], c["kind"]): c for c in reversed(conditions)}
+    added: list[Json] = []
+    carried, _unplaced = orjson.loads(record.run.sources.get("carried", "[[], []]"))
+    for hazard in carried:
+        place, kind = plan.place(hazard["space"]), hazard["kind"]
+        if closed := first.get((place, "closed")):
+            sensed = first.get((place, kind))
+            if sensed and sensed["from"] <= closed["from"]:
+                sensed["carried"] = True
+            else:
+                added.append(closed | {"kind": kind, "carried": True, "causes": []})
+    return added + conditions
 
 
 def _threat_readings(row: ThreatRow, when: When) -> list[str]:

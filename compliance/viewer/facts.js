@@ -31,7 +31,8 @@ function conditionTag(kind) {
   return data.looks[kind] ? tag(kind) : tag("unknown", kind.toUpperCase());
 }
 
-function conditionCause({ kind, causes, lost, rule, source }) {
+function conditionCause({ kind, causes, lost, rule, source, carried }) {
+  if (carried) return ["Carried over from the run before", ...causes].join("; ");
   if (kind === "threatened")
     return [`Expected lost at ${moment(Math.round(lost))}: ${threatCause(rule, source)}`, ...causes].join(
       "; ",
@@ -40,7 +41,9 @@ function conditionCause({ kind, causes, lost, rule, source }) {
 }
 
 function conditionParts(condition, withPlace = true) {
-  const note = ` since ${moment(condition.from)}${condition === firstHazard ? ", the first" : ""}`;
+  const note = condition.carried
+    ? " since before this run"
+    : ` since ${moment(condition.from)}${condition === firstHazard ? ", the first" : ""}`;
   return [
     conditionTag(condition.kind),
     withPlace && placeLink(data.places[condition.place]),

@@ -29,7 +29,8 @@ const healthAt = (sensor, time) => sensor.health[lastBy(sensor.health, time, ([a
 const decisionAt = (person, time) => latest(person.decisions, time);
 const stopAt = (person, time) => latest(person.seen, time);
 const hazards = data.conditions.filter(isHazard);
-const firstHazard = hazards.find(({ kind }) => kind === "fire" || kind === "smoke");
+const isBurning = ({ kind }) => kind === "fire" || kind === "smoke";
+const firstHazard = hazards.find(isBurning);
 
 // The building's picture changes only at the first of these, and who is where only at the second.
 const changeTimes = sortedTimes([

@@ -9,12 +9,12 @@ const HEALTH = {
   unheard: "Sensor not yet heard",
 };
 const anyoneTracked = data.people.some((person) => person.tracked);
-const cutOffAtEnd = censusAt(data.end).cutOff;
+const tracked = (people) => people.filter((person) => person.tracked);
 
 function countsAt(time) {
   const { indoors, out, cutOff, trapped } = censusAt(time);
   if (!anyoneTracked) return `Nobody is tracked · spaces cut off ${trapped.size}`;
-  return `Inside ${indoors.length} · outdoors ${out.length} · cut off ${cutOff.filter((person) => person.tracked).length}`;
+  return `Inside ${indoors.length} · outdoors ${out.length} · cut off ${tracked(cutOff).length}`;
 }
 
 function outageAt(time) {
@@ -60,19 +60,30 @@ function showSpace({ place, time }) {
 function lostAt(place, time) {
   const conditions = conditionsAt(place, time);
   return (
-    conditions.find(({ kind }) => kind === "fire" || kind === "smoke")?.from ??
+    conditions.find(isBurning)?.from ??
     conditions.find((c) => "lost" in c)?.lost ??
     Infinity
   );
+}
+
+/** People or, where none is known to be cut off, spaces. */
+function cutOffNames({ cutOff, trapped }) {
+  const names = tracked(cutOff).map((person) => person.id);
+  return names.length ? names : [...trapped.keys()].map((place) => `anyone in ${place.id}`);
 }
 
 function showCutOff({ time }) {
   const rows = [...censusAt(time).trapped].map(([place, people]) => ({
     place,
     people,
+    burning: conditionsAt(place, time).some(isBurning),
     lost: lostAt(place, time),
+    stepFree: people.filter((person) => person.stepFree).length,
+    count: tracked(people).length,
   }));
-  rows.sort((a, b) => a.lost - b.lost || b.people.length - a.people.length);
+  rows.sort(
+    (a, b) => b.burning - a.burning || a.lost - b.lost || b.stepFree - a.stepFree || b.count - a.count,
+  );
   const show = ({ place, people }) => {
     const kind = worstKind(conditionsAt(place, time).map((condition) => condition.kind));
     const notices = people
@@ -98,7 +109,7 @@ function showCutOff({ time }) {
       ),
     );
   };
-  const atEnd = cutOffAtEnd.length ? listed(cutOffAtEnd.map((person) => person.id)) : "nobody";
+  const atEnd = listed(cutOffNames(censusAt(data.end)), 20) || "nobody";
   fillWith(
     byId("cut-off-tab"),
     item(`Cut off at the end: ${atEnd}. `, time < data.end && link("Go to the end", () => seek(data.end))),
@@ -115,7 +126,7 @@ function showHazards({ time }) {
   const inForce = data.conditions.filter((condition) => holds(condition, time));
   const [closed, lesser] = [inForce.filter(isHazard), inForce.filter((condition) => !isHazard(condition))];
   const show = (condition) => item(...conditionParts(condition));
-  const hasCleared = firstHazard && firstHazard.from <= time && !closed.includes(firstHazard);
+  const hasCleared = firstHazard?.from <= time && !firstHazard.carried && !closed.includes(firstHazard);
   fillWith(
     byId("hazards-tab"),
     hasCleared &&
@@ -219,7 +230,7 @@ function showHistory({ time }) {
 
 const TABS = {
   occupant: { show: showOccupant, title: () => "Occupant" },
-  "cut-off": { show: showCutOff, title: (time) => `Cut off (${censusAt(time).cutOff.length})` },
+  "cut-off": { show: showCutOff, title: (time) => `Cut off (${cutOffNames(censusAt(time)).length})` },
   hazards: {
     show: showHazards,
     title: (time) => `Hazards (${new Set(hazards.filter((h) => holds(h, time)).map((h) => h.place)).size})`,

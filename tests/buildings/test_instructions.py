@@ -73,9 +73,7 @@ def test_a_route_names_its_stair_and_exit_and_the_stair_that_is_lost():
 
 
 def test_standby_advice_does_not_tell_anyone_to_leave_now():
-    assert said("201").startswith(
-        "No alarm. In a fire: Leave by the west stair to the exit from the west stair"
-    )
+    assert said("201") == "No alarm. In a fire: Leave by the west stair to the exit."
 
 
 def test_a_stair_that_the_route_uses_is_never_forbidden():
@@ -173,7 +171,67 @@ def test_names_from_a_modelling_tool_become_names_that_people_know():
         for link in HOUSE.links
     ]
     text = said("202", "101", building=replace(HOUSE, spaces=tuple(spaces), links=tuple(links)))
-    assert text.startswith("Leave by the centre stair to the exit from the centre stair.")
+    assert text.startswith("Leave by the centre stair to the exit.")
+
+
+def cottage(stair="", hall="", door="", *other_doors):
+    spaces = (
+        Space("bed", floor=1),
+        Space("s1", "stair", 1, name=stair),
+        Space("s0", "stair", name=stair),
+        Space("3vB2YO$MX4xv5uCqZZG05x", "corridor", name=hall),
+    )
+    links = (
+        Link("a", "bed", "s1"),
+        Link("b", "s1", "s0", "stair"),
+        Link("c", "s0", spaces[3].id),
+        Link("x", spaces[3].id, "outdoors", name=door, length_mm=100),
+        *(Link(name, spaces[3].id, "outdoors") for name in other_doors),
+    )
+    return Building("Cottage", spaces, links, floor_names=((0, "Ground"),))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "",
+        "Assembled Stair:Stair:318842",
+        "Doors_IntSgl : Type 1",
+        "Flush 810x2110mm",
+        "0K7w7JN4X3VvkXqWJ0$Zb1",
+        "ST-02_B1",
+        "Tür-019",
+    ],
+)
+def test_a_plain_word_stands_for_a_tools_text_or_a_code(name):
+    assert said("bed", building=cottage(name, "Room", name)).endswith(": Leave by the stair to the exit.")
+
+
+@pytest.mark.parametrize("name", ["Exit 3: North", "E1", "Exit-3", "Gate B"])
+def test_a_name_that_could_be_on_a_sign_is_kept(name):
+    assert said("bed", building=cottage(door=name)).endswith(f"to {name}.")
+
+
+def test_an_exits_id_is_said_only_if_another_exit_of_its_space_is_lost():
+    building = cottage("", "Hall", "", "y")
+    assert said("s0", building=building).endswith("Leave by the exit from the hall.")
+    assert said("s0", "y", building=building) == (
+        "Leave by the exit from the hall (x). Do not use the exit from the hall (y)."
+    )
+
+
+def test_a_floor_called_ground_is_the_ground_floor():
+    text = said("bed", "3vB2YO$MX4xv5uCqZZG05x", building=cottage())
+    assert "Smoke was sensed at the corridor on the ground floor." in text
+
+
+def test_two_stairs_with_no_names_are_still_told_apart():
+    spaces = tuple(
+        replace(s, name=f"Stair:Stair:471{s.floor}") if s.kind == "stair" else s for s in HOUSE.spaces
+    )
+    assert said("201", "W1", building=replace(HOUSE, spaces=spaces)) == (
+        "Leave by stair C2 to the main entrance. Do not use stair W2."
+    )
 
 
 def test_a_stair_that_is_open_to_a_hall_is_named_too():

@@ -165,6 +165,59 @@ def test_a_place_closed_for_an_earlier_fire_is_shown_as_fire():
     assert hazards == [{"place": "hall", "kind": "fire", "since_s": None, "cleared_s": None}]
 
 
+def test_someone_in_a_fire_from_the_run_before_is_the_first_rescue():
+    incident = Incident()
+    incident.cycle(
+        ("hall", "smoke", 0.3),
+        ("office", "smoke", 0.3),
+        actions=[("close", "loft")],
+        people=[("Ann", "store"), ("Bob", "loft")],
+    )
+    state = incident.described(carried=[{"space": "loft", "kind": "fire"}])
+    assert [(r["space"], r["in_hazard"]) for r in state["rescues"]] == [("loft", True), ("store", False)]
+    assert "loft" not in [threat["place"] for threat in state["threats"]]
+
+
+def test_a_hazard_from_the_run_before_is_not_dated_at_the_restart():
+    incident = Incident()
+    incident.cycle(("hall", "smoke", 0.3), actions=[("close", "hall"), ("close", "loft")])
+    incident.course.inherit([{"space": "hall", "kind": "smoke"}, {"space": "loft", "kind": "fire"}])
+    incident.cycle(actions=[("reopen", "loft")])
+    incident.cycle()
+    spells = {
+        (h["place"], h["kind"]): (h["since_s"], h["cleared_s"]) for h in incident.described()["hazards"]
+    }
+    assert (spells["hall", "smoke"], spells["loft", "fire"]) == ((None, None), (None, 10))
+
+
+def test_a_call_point_and_an_isolated_alarm_are_still_shown_after_a_restart():
+    incident = Incident()
+    incident.cycle(("loft", "smoke", 0), actions=[("isolate", "loft/smoke")])
+    incident.cycle(("hall", "call_point", 1), ("loft", "smoke", 0.3))
+    incident.course = Course()
+    state = incident.described()
+    assert state["detections"] == [{"sensor": "hall/call_point", "time_s": 10, "places": ("hall",)}]
+    assert [sensor["detected_s"] for sensor in state["sensors"]] == [10]
+
+
+def test_a_refused_action_is_shown_with_its_cause():
+    incident = Incident()
+    incident.cycle(("hall", "smoke", 0.3))
+    incident.cycle(actions=[("reopen", "hall")])
+    (action,) = incident.described()["actions"]
+    assert "still shows smoke" in action["refusal"]
+
+
+def test_the_plan_for_anyone_in_a_space_is_not_a_sighting():
+    incident = Incident()
+    incident.cycle(people=[("Ann", "store")])
+    anyone = Position(Occupant("store", tracked=False), "store", 7000)
+    incident.state, _ = step(incident.state, Observation(7000, positions=[anyone]))
+    incident.cycle(("hall", "temperature", 300))
+    (rescue,) = incident.described()["rescues"]
+    assert (rescue["seen_s"], rescue["refuges"]) == (5, ["store"])
+
+
 @pytest.mark.parametrize("address", ["0.0.0.0:8080", "[::]:8080", "192.0.2.1:443", "fire.example:443"])
 def test_another_address_than_loopback_needs_tls_and_a_token(address, secrets):
     cert, key, token = secrets
@@ -323,6 +376,7 @@ def test_a_dropped_connection_and_a_lost_record_are_shown_and_names_stay_text(br
         expect(page.locator("#record")).to_have_text("✗ THE RECORD IS NOT BEING KEPT. the disk is full")
         page.route("**/state.json", lambda route: None)  # No answer ever comes.
         expect(page.locator("#headline")).to_have_text("NOT LIVE: the connection to the service is lost")
+        expect(page.locator("#detail")).to_contain_text("Nothing is known after 5 s.")
         page.unroute_all(behavior="ignoreErrors")
         expect(page.locator("#headline")).to_have_text("DRILL · SMOKE")
 

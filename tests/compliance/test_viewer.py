@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from audit import Recorder, Schedule, open_record
+from audit.live import Message, Service, Settings
 from buildings import make_reading, make_sensor
 from compliance.viewer import build_viewer
 from compliance.viewer.walks import Stop, read_walks
@@ -118,7 +119,7 @@ def test_a_decision_shows_each_path_and_what_ruled_out_the_old_one(db, browser):
         page.click("#decisions >> text=leave by back")
         expect(page.locator("#clock")).to_have_value("20\xa0s")
         why = page.inner_text(".why")
-        assert "“Leave by lobby to exit back. Do not use corridor hall" in why
+        assert "“Leave by the lobby to exit back. Do not use the corridor" in why
         assert "office → hall → front" in why
         assert "Why the exit changed: hall, on the old way, was closed by smoke" in why
         assert "ruled out, because it was closed" in why
@@ -368,3 +369,23 @@ def test_command_flags_an_altered_record_and_never_writes_over_one(db, safecore,
     assert "fails verification" not in build_viewer(db).html
     assert safecore("view", alter(db, "UPDATE sc_readings SET raw = '0'"), "-o", "bad.html").returncode == 1
     assert "fails verification" in (tmp_path / "bad.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_fire_carried_over_from_the_run_before_is_shown_as_fire(browser, db):
+    for new_run in (False, True):
+        service = Service(
+            Settings(ANNEX, db, spool=db.parent / "spool", new_run=new_run), lambda events: None
+        )
+        if not new_run:
+            service.receive(
+                [Message(b'{"space": "hall", "quantity": "temperature", "value": 300}')], wait=True
+            )
+        service.close("it was told to stop")
+    with viewed(browser, db) as page:
+        assert "which took over from live-" in page.inner_text("header")
+        page.click("#hazards-button")
+        settle(page)
+        hazards = page.inner_text("#hazards-tab")
+        assert "FIREhall since before this run" in hazards
+        assert "By safecore: it had the hazard 'fire'" in hazards
