@@ -26,6 +26,8 @@ from sim.layout import layout_of
 
 TARGET_RATIO = 2
 TARGET_FIRE_S = 20
+# Storeys, people and the burning floor. Low down, smoke takes every stair and cuts nearly everyone off.
+FIRES = ((10, 500, 2), (100, 5_000, 90), (100, 5_000, 2), (100, 5_000, 2, "none"))
 NEAREST_EXIT = replace(DEFAULT_POLICY, name="nearest exit", coordination="none", candidates=1)
 
 
@@ -73,34 +75,44 @@ def best_of(repeats, work, argument):
     return min(times), answer
 
 
-def design_fire(floors, people):
-    """`safecore sim` as a user runs it, with its record and its bounds, on a fire low in a tower."""
+def limit_processor():
+    resource.setrlimit(resource.RLIMIT_CPU, (2 * TARGET_FIRE_S, 2 * TARGET_FIRE_S))
+
+
+def design_fire(floors, people, burning, guidance="personal"):
+    """`safecore sim` as a user runs it, with its record and its bounds, on a fire in a tower."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         save_building(tower(floors, bays=6), folder / "tower.json")
         scenario = {
             "building": "tower.json",
             "occupants": {"count": people},
-            "fire": {"space": "r2-1-0", "growth": "fast"},
+            "fire": {"space": f"r{burning}-1-0", "growth": "fast"},
+            "guidance": guidance,
             "pre_movement": {"low_s": 30, "high_s": 90},
         }
         (folder / "fire.json").write_text(json.dumps(scenario))
         command = [sys.executable, "-m", "safecore_cli.main", "sim", folder / "fire.json", "--json"]
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        done = subprocess.run([*command, "--db", folder / "run.db"], check=True, stdout=subprocess.PIPE)
+        done = subprocess.run(
+            [*command, "--db", folder / "run.db"], stdout=subprocess.PIPE, preexec_fn=limit_processor
+        )
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    result, met = json.loads(done.stdout), cpu_s < TARGET_FIRE_S
+    met, found = not done.returncode and cpu_s < TARGET_FIRE_S, "it was stopped"
+    if not done.returncode:
+        result = json.loads(done.stdout)
+        found = f"{result['decisions']:,} decisions, {result['evacuated']:,} out"
     print(
-        f"  {floors} storeys, {people:,} people: {cpu_s:.1f} s, {after.ru_maxrss / 1024:.0f} MB; "
-        f"{result['decisions']:,} decisions, {result['evacuated']:,} out  {'met' if met else 'MISSED'}"
+        f"  {floors} storeys, {people:,} people, fire on floor {burning}, guidance {guidance}: "
+        f"{cpu_s:.1f} s; {found}  {'met' if met else 'MISSED'}"
     )
     return met
 
 
 def main():
     print(f"CPU time of `safecore sim` with a design fire (target: under {TARGET_FIRE_S} s)")
-    met = all([design_fire(10, 500), design_fire(100, 5_000)])
+    met = sum(design_fire(*case) for case in FIRES) == len(FIRES)
     print("Clearance, against the peer (target: within 15%)")
     rooms = {
         "IMO 4": validation.small_room(),

@@ -177,7 +177,7 @@ def _risk(outcomes: list[Outcome]) -> Iterator[Block]:
         charts.f_n(outcomes, incapacitated=True),
     )
     columns, rows = wording.times_table(outcomes)
-    yield Table(columns, rows, (2.6, *[1.2] * (len(columns) - 1)), numeric=range(1, len(columns)))
+    yield Table(columns, rows, [1] * len(columns), numeric=range(1, len(columns)))
     yield Paragraph(
         "Percentiles over the fires. RSET is 'never' where someone did not get out. The margin is the least "
         "of any space in use, and has 'no limit' where none became untenable.",

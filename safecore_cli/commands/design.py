@@ -119,6 +119,7 @@ def sensors(
     else:
         if compared:
             _show(compared)
+            say()
         if proposal:
             say(f"{wording.proposal_text(proposal, add)}\n")
             say_table(*wording.proposal_table(proposal))
@@ -246,8 +247,7 @@ def _show(outcomes: "list[Outcome]") -> None:
     say(f"{len(seeds):,} fires, of seeds {seeds[0]} to {seeds[-1]}\n")
     say_table(*wording.harm_table(outcomes))
     say()
-    columns, rows = wording.times_table(outcomes)
-    say_table(("Percentile", *(row[0] for row in rows)), list(zip(columns, *rows, strict=True))[1:])
+    say_table(*wording.times_table(outcomes))
     for note in wording.notes_of(outcomes):
         say(f"\nNote: {note}")
 

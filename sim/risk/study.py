@@ -129,6 +129,7 @@ def summary_row(outcome: Outcome) -> Row:
         {"scenario": risk.name}
         | {name: round(getattr(risk, name), 6) for name in plain}
         | {f"rset_p{rank}_s": value for rank, value in risk.rset_s.items()}
+        | {f"last_out_p{rank}_s": value for rank, value in risk.last_out_s.items()}
         | {f"margin_p{rank}_s": value for rank, value in risk.margin_s.items()}
         | {f"change_{end}": getattr(change, end, None) for end in ("mean", "low", "high")}
     )

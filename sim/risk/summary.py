@@ -14,6 +14,7 @@ from sim.studies.runs import Row
 
 CONFIDENCE: Final = 0.95
 PERCENTILES: Final = (5, 50, 95, 99)
+LAST_OUT_PERCENTILES: Final = (50, 95)
 MARGIN_PERCENTILES: Final = (1, 5, 50, 95)
 _WORST_NAMED: Final = 5
 
@@ -29,6 +30,7 @@ class Risk:
     mean_harmed: float
     mean_incapacitated: float
     rset_s: dict[int, float | None]  # By percentile. None: not everyone got out.
+    last_out_s: dict[int, float | None]  # The same, of those who did get out.
     margin_s: dict[int, float | None]  # The least of any space. None: no space in use became untenable.
     f_n: tuple[tuple[int, float], ...]  # The chance that N or more are harmed, at each N that occurred.
     f_n_incapacitated: tuple[tuple[int, float], ...]
@@ -88,6 +90,7 @@ def summarise(name: str, rows: Sequence[Row]) -> Risk:
         mean_harmed=fmean(harmed),
         mean_incapacitated=fmean(down),
         rset_s=_percentiles([row["rset_s"] for row in rows], PERCENTILES),
+        last_out_s=_percentiles([row["last_out_s"] for row in rows], LAST_OUT_PERCENTILES),
         margin_s=_percentiles([row["margin_s"] for row in rows], MARGIN_PERCENTILES),
         f_n=_f_n(harmed),
         f_n_incapacitated=_f_n(down),

@@ -33,6 +33,7 @@ def describe(scenario: Scenario, result: Result) -> Row:
         "occupants": result.occupants,
         "alarm_s": result.alarm_s,
         "rset_s": result.max_time_s if result.evacuated == result.occupants else None,
+        "last_out_s": result.max_time_s,
         "margin_s": min(margins, default=None),
         "harmed": result.harmed,
         "incapacitated": result.incapacitated,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sim.risk.study import Outcome, Proposal
-from sim.risk.summary import MARGIN_PERCENTILES, PERCENTILES, Difference, Risk
+from sim.risk.summary import Difference, Risk
 
 TextTable = tuple[list[str], list[list[str]]]
 
@@ -41,14 +41,15 @@ def harm_table(outcomes: Sequence[Outcome], first: str = "Scenario") -> TextTabl
 
 
 def times_table(outcomes: Sequence[Outcome]) -> TextTable:
-    columns = [f"RSET {rank}%" for rank in PERCENTILES] + [f"Margin {rank}%" for rank in MARGIN_PERCENTILES]
-    return ["Scenario", *columns], [
-        [
-            each.risk.name,
-            *(_seconds(value, "never") for value in each.risk.rset_s.values()),
-            *(_seconds(value, "no limit") for value in each.risk.margin_s.values()),
-        ]
-        for each in outcomes
+    kinds = (
+        ("rset_s", "RSET", "never"),
+        ("last_out_s", "Last of those who got out", "nobody"),
+        ("margin_s", "Margin", "no limit"),
+    )
+    return ["Percentile", *(each.risk.name for each in outcomes)], [
+        [f"{name}, {rank}%", *(_seconds(getattr(each.risk, key)[rank], otherwise) for each in outcomes)]
+        for key, name, otherwise in kinds
+        for rank in getattr(outcomes[0].risk, key)
     ]
 
 

@@ -74,8 +74,8 @@ def run_study(
     variants = {source: design.vary(s.policy, values) for source, s in scenarios.items() if design.vary}
     if not 0 < replicates * (sum(map(len, variants.values())) or 5 * len(scenarios)) <= MAX_RUNS:
         raise InputError(f"a study has 1 to {MAX_RUNS:,} runs; change the number of replicates")
-    ledger = open_ledger(setup.folder, name)
     with open_executor(setup.workers, setup.scheduler) as executor:
+        ledger = open_ledger(setup.folder, name)
         if not design.vary:
             weights = _fit(list(scenarios.values()), executor, progress).weights
             variants = {source: ablation(scenario.policy, weights) for source, scenario in scenarios.items()}
@@ -105,8 +105,8 @@ def run_calibration(setup: Setup, progress: Progress = quiet) -> Calibration:
         raise InputError(
             f"{files[0]} is the policy being calibrated and would be lost; choose another folder"
         )
-    open_ledger(setup.folder, "calibration").tidy()
     with open_executor(setup.workers, setup.scheduler) as executor:
+        open_ledger(setup.folder, "calibration").tidy()
         fit = _fit(list(scenarios.values()), executor, progress)
     policy = next(iter(scenarios.values())).policy
     before, after = asdict(policy.weights), asdict(fit.weights)

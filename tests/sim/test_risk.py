@@ -35,7 +35,7 @@ def test_percentiles_and_the_f_n_curve_count_fires_that_never_clear():
     def row(seed, harmed, rset_s, margin_s):
         return {"seed": seed, "harmed": harmed, "rset_s": rset_s, "margin_s": margin_s} | rest
 
-    rest = {"incapacitated": 0, "unsafe_routes": 0, "notes": ()}
+    rest = {"incapacitated": 0, "unsafe_routes": 0, "notes": (), "last_out_s": 90}
     risk = summarise(
         "x", [row(1, 0, 100, None), row(2, 0, 120, 40), row(3, 2, 130, -5), row(4, 9, None, -90)]
     )
@@ -110,4 +110,4 @@ def test_the_report_has_its_parts_and_its_worst_fire_runs_again_from_its_seed(
     assert all(part in text for part in parts)
     row = (tmp_path / "study" / "report-runs.csv").read_text().splitlines()[3].split(",")
     again = json.loads(safecore("sim", path, "--sample", row[1], "--json").stdout)
-    assert [str(again[key]) for key in ("occupants", "harmed", "max_fed")] == [row[4], row[8], row[11]]
+    assert [str(again[key]) for key in ("occupants", "harmed", "max_fed")] == [row[4], row[9], row[12]]

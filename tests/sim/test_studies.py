@@ -178,5 +178,5 @@ def test_a_scheduler_that_is_not_there_is_bad_input(setup, monkeypatch):
 def test_missing_cluster_extra_is_named_before_anything_is_written(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"install safecore\[cluster\]"):
-        Setup(tmp_path / "out", scheduler="tcp://127.0.0.1:1")
+        run_study("risk", Setup(tmp_path / "out", ["1"], scheduler="tcp://127.0.0.1:1"))
     assert not (tmp_path / "out").exists()
