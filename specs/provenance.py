@@ -125,6 +125,7 @@ VALUES: Final = (
         "Shelter and refuges",
         ("head height", _milli(fixed.HEAD_HEIGHT_MM, "m"), _CHOSEN, "Smoke sensed this low cannot be walked under."),
         ("the hottest ceiling to walk under", f"{fixed.PASSABLE_CEILING_C} °C", _CHOSEN, "Above it, waiting is advised."),
+        ("a large crowd's notices are refreshed every", _milli(fixed.CROWD_REFRESH_MS, "s"), _CHOSEN, "Thousands on the move would flood every channel."),
         ("a refuge is within", _milli(fixed.REFUGE_WITHIN_MM, "m"), _CHOSEN, "About a minute's walk."),
         ("and is at least", _decimal(fixed.SMALLEST_REFUGE_CM2, 10_000, "m²"), _CHOSEN, "Anything smaller is a riser or a cupboard."),
         ("a burning part's multiplier", f"{fixed.PART_OVER_THRESHOLD:,}", _CHOSEN, "Many cooler parts of a hazard are better than one that reads as a hazard."),

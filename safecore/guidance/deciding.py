@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Final
 
 from safecore.guidance.briefing import Briefing
-from safecore.guidance.review import is_nearly_through
+from safecore.guidance.review import is_nearly_through, refresh_ms
 from safecore.guidance.triggers import SOFT, Triggers
 from safecore.model.observation import Occupant
 from safecore.model.outcome import Decision, Plan, Reason
+from safecore.model.parameters import SMALLEST_CROWD
 from safecore.routing.planner import Planner, Traveller
 from safecore.routing.queues import Arcs
 from safecore.routing.refuges import Rooms
@@ -45,11 +47,15 @@ class Round:
         self._standing = briefing.advice[setting.graph.zone].standing
         self.diverted, self._under_way = set(diverted), under_way
 
+    @cached_property
+    def _planner(self) -> Planner:
+        return Planner(self._setting, Rooms(self._setting, dict(self._bound_for_refuges())))
+
     def run(self, triggers: Triggers, strayed: Mapping[str, Occupant], issued: Issued) -> None:
         due = self._due(triggers, strayed)
         if not due and not triggers.move_signs:
             return
-        planner = Planner(self._setting, Rooms(self._setting, dict(self._bound_for_refuges())))
+        planner = self._planner
         if triggers.move_signs:
             signs, fault = planner.signs()
             issued.signs[self._setting.graph.zone] = signs.arcs
@@ -66,7 +72,7 @@ class Round:
         due: dict[str, tuple[Occupant, Reason]] = {}
         reasons = [reason for reason in _REASONS if reason in triggers.everyone or reason in triggers.through]
         for name, plan in self._present() if triggers else ():
-            if triggers.worsened and (plan.cut_off or self._place_of(name) in triggers.worsened):
+            if triggers.worsened and self._is_worse_off(name, plan, triggers):
                 due[name] = (plan.occupant, "hazard")
             for reason in reasons:
                 if triggers.affect(plan, reason) and not self._is_spared(plan, reason, triggers):
@@ -76,10 +82,21 @@ class Round:
             due[name] = (occupant, _first_of("moved" if name in self._standing else "first", due.get(name)))
         return due
 
+    def _is_worse_off(self, name: str, plan: Plan, triggers: Triggers) -> bool:
+        """Whether they are in a hazard now known to be worse, or can no longer walk under the smoke."""
+        if self._place_of(name) in triggers.worsened:
+            return True
+        is_left_to_signs = plan.cut_off is not None and not plan.shelter
+        return is_left_to_signs and not self._planner.may_be_passable(plan.occupant, self._spaces[name])
+
     def _is_spared(self, plan: Plan, reason: Reason, triggers: Triggers) -> bool:
         """Crowds and threats turn nobody to and fro, and only a hazard turns round someone nearly through."""
         if plan.cut_off or not plan.released:
-            return reason in SOFT and not plan.shelter
+            fresh_from_ms = self._briefing.time_ms - refresh_ms(len(self._spaces))
+            is_fresh = (
+                reason in ("hazard", "risk") and self._standing[plan.occupant.id].time_ms > fresh_from_ms
+            )
+            return not plan.shelter and (reason in SOFT or is_fresh)
         name, ahead = plan.occupant.id, self._ahead(plan)
         worse = triggers.through.get(reason, set())
         if reason in SOFT:
@@ -87,15 +104,18 @@ class Round:
             is_reviewed = name not in self.diverted and (reason == "crowd" or reason in triggers.everyone)
             if not (is_news or is_reviewed):
                 return True
-        if name not in self._under_way:
-            return False
-        if (
-            reason in ("hazard", "risk")
-            and reason not in triggers.everyone
-            and worse.isdisjoint(plan.released.arcs)
-        ):
-            return True
-        return reason in ("risk", *SOFT) and is_nearly_through(self._setting, ahead)
+        is_untouched = worse.isdisjoint(plan.released.arcs) and (
+            reason in SOFT or reason not in triggers.everyone
+        )
+        if name in self._under_way:
+            is_nearly_out = reason in ("risk", *SOFT) and is_nearly_through(self._setting, ahead)
+            return is_nearly_out or (is_untouched and reason not in SOFT)
+        return is_untouched and reason != "crowd" and self._keeps_clear_of_threats(plan, ahead)
+
+    def _keeps_clear_of_threats(self, plan: Plan, ahead: Arcs) -> bool:
+        """With no queue to gain on, a shorter way is no reason to go back toward a threat that has eased."""
+        has_no_queue = not plan.occupant.tracked or len(self._spaces) < SMALLEST_CROWD
+        return has_no_queue and bool(self._setting.outlook.left_ms) and self._planner.is_in_time(ahead)
 
     def _issue(self, plan: Plan, reason: Reason, issued: Issued) -> None:
         name, standby = plan.occupant.id, self._briefing.standby

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from safecore.guidance.briefing import Briefing
+from safecore.guidance.review import refresh_ms
 from safecore.model.outcome import Decision, RescueNotice
 
 
@@ -14,7 +15,7 @@ class Rescues:
 
     since_ms: Mapping[str, int] = field(default_factory=dict)
     notified: Mapping[str, RescueNotice] = field(default_factory=dict)
-    due_ms: int | None = None  # When the next first notice falls due.
+    due_ms: int | None = None  # When the next notice may fall due.
 
 
 def urgency(notice: RescueNotice) -> tuple[bool, int, int, int, str, str]:
@@ -41,9 +42,19 @@ def step_rescues(
     people = Counter(position.space for position in tracked)
     step_free = Counter(position.space for position in tracked if position.occupant.step_free)
     notified, notices = {}, []
+    refresh_after_ms, timers = refresh_ms(len(cut_off)), []
     for name, decision in cut_off.items():
         position, plan = briefing.positions[name], decision.plan
         if plan.cut_off is None or now - since_ms[name] < period_ms:
+            continue
+        old = before.notified.get(name)
+        if (
+            old
+            and old.refuge == plan.refuge
+            and (given_ms := since_ms[name] + old.duration_ms) > now - refresh_after_ms
+        ):
+            notified[name] = old
+            timers.append(given_ms + refresh_after_ms)
             continue
         place = briefing.site.place(position.space)
         notice = RescueNotice(
@@ -60,12 +71,11 @@ def step_rescues(
             step_free=step_free[position.space],
             lost_ms=lost_ms(place),
         )
-        old = before.notified.get(name)
         notified[name] = old if old and _gist(old) == _gist(notice) else notice
         if notified[name] is notice:
             notices.append(notice)
-    due_ms = min((since_ms[name] + period_ms for name in since_ms.keys() - notified.keys()), default=None)
-    return Rescues(since_ms, notified, due_ms), tuple(sorted(notices, key=urgency))
+    timers += [since_ms[name] + period_ms for name in since_ms.keys() - notified.keys()]
+    return Rescues(since_ms, notified, min(timers, default=None)), tuple(sorted(notices, key=urgency))
 
 
 def _gist(notice: RescueNotice) -> tuple[object, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from safecore.model.capacity import speed_mm_per_s
 from safecore.model.observation import MILLI
-from safecore.model.parameters import NEARLY_THROUGH_MS, REVIEW_CROWD, REVIEW_MS
+from safecore.model.parameters import CROWD_REFRESH_MS, NEARLY_THROUGH_MS, REVIEW_CROWD, REVIEW_MS
 from safecore.model.quantities import UNREACHED
 from safecore.routing.setting import Setting
 
@@ -12,6 +12,11 @@ from safecore.routing.setting import Setting
 def next_review_ms(time_ms: int, people: int) -> int:
     """A larger crowd is slower to change, and dearer to plan for."""
     return time_ms + REVIEW_MS * max(people, REVIEW_CROWD) ** 2 // REVIEW_CROWD**2
+
+
+def refresh_ms(people: int) -> int:
+    """For how long the details of a "no route" may stand. Thousands on the move would flood every channel."""
+    return CROWD_REFRESH_MS if people > REVIEW_CROWD else 0
 
 
 def is_nearly_through(setting: Setting, arcs: Iterable[int]) -> bool:

@@ -1,12 +1,13 @@
 """One cycle in one zone: where people are, and what has changed for them."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from safecore.guidance.briefing import Briefing
 from safecore.guidance.deciding import Issued, Round, arcs_ahead
-from safecore.guidance.review import next_review_ms
+from safecore.guidance.review import next_review_ms, refresh_ms
 from safecore.guidance.triggers import Levels, Triggers, find_triggers
 from safecore.model.graph import Graph
 from safecore.model.observation import Occupant
@@ -109,7 +110,7 @@ def _move_people(
     """The zone with everyone in place, the places recounted, and those with no plan for where they are."""
     spaces, standing = zone.spaces, briefing.advice[graph.zone].standing
     arrivals: Counter[str] = Counter()
-    strayed = {}
+    strayed, fresh_from_ms = {}, briefing.time_ms - refresh_ms(len(spaces))
     if news.seen or news.left:
         spaces = dict(spaces)
         for name in (*news.left, *(occupant.id for occupant, _ in news.seen)):
@@ -118,9 +119,7 @@ def _move_people(
         for occupant, space in news.seen:
             spaces[occupant.id] = space
             arrivals[graph.places[space]] += occupant.tracked
-            plan = standing[occupant.id].plan if occupant.id in standing else None
-            # Rescuers' best access depends on where someone cut off has got to.
-            if plan is None or plan.cut_off or plan.occupant != occupant or arcs_ahead(plan, space) is None:
+            if not _still_serves(standing.get(occupant.id), occupant, space, fresh_from_ms):
                 strayed[occupant.id] = occupant
     crowd = update_crowd(zone.crowd, graph, briefing.policy, briefing.time_ms, arrivals, news.counts)
     diverted = zone.diverted.difference(news.left)
@@ -130,6 +129,18 @@ def _move_people(
         under_way = zone.under_way.union(moved).difference(news.left)
     zone = replace(zone, crowd=crowd, spaces=spaces, diverted=diverted, under_way=under_way)
     return zone, {*arrivals, *news.counts}, strayed
+
+
+def _still_serves(decision: Decision | None, occupant: Occupant, space: int, fresh_from_ms: int) -> bool:
+    """Whether someone who has moved can keep their advice."""
+    if decision is None or (plan := decision.plan).occupant != occupant:
+        return False
+    if plan.cut_off is None:
+        return arcs_ahead(plan, space) is not None
+    # Rescuers' best access depends on where someone cut off has got to. The certificate is in order of id.
+    trapped, name = plan.cut_off.spaces, plan.graph.ids[space]
+    is_trapped = trapped[bisect_right(trapped, name) - 1] == name
+    return is_trapped and not plan.shelter and decision.time_ms > fresh_from_ms
 
 
 def _value_events(

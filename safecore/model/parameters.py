@@ -72,6 +72,7 @@ REVIEW_MS: Final = 10_000
 REVIEW_CROWD: Final = 400  # Above this, the time between reviews grows as the square of the crowd.
 
 # Shelter and refuges.
+CROWD_REFRESH_MS: Final = 60_000  # How often the details for a large cut-off crowd are brought up to date.
 HEAD_HEIGHT_MM: Final = 2_000
 PASSABLE_CEILING_C: Final = 150
 REFUGE_WITHIN_MM: Final = 60_000

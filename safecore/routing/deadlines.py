@@ -1,7 +1,7 @@
 """Threats as deadlines: a place costs nothing extra to those who will be past it in time."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Final
 
 from safecore.model.capacity import speed_mm_per_s
@@ -39,6 +39,14 @@ class Deadlines:
 
     def __bool__(self) -> bool:
         return bool(self._left_ms)
+
+    def is_in_time(self, arcs: Iterable[int]) -> bool:
+        graph, walk_ms = self._graph, 0
+        for step, arc in enumerate(arcs):
+            walk_ms += graph.length_mm[arc] * MILLI // speed_mm_per_s(graph.steps[arc])
+            if step and arc in self.passes and walk_ms > self._left_ms[self.passes[arc]]:
+                return False
+        return True
 
     def reprice(self, place: str, passed_ms: int, cost: list[int]) -> None:
         """Make a place as dear as it is for someone who would be past it only then."""

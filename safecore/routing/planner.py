@@ -44,6 +44,13 @@ class Planner:
             self._routers[step_free] = Router(self._setting, self._prices, step_free, self._rooms)
         return self._routers[step_free]
 
+    def may_be_passable(self, occupant: Occupant, space: int) -> bool:
+        return self._router(occupant.step_free).reach.may_be_passable(space)
+
+    def is_in_time(self, arcs: Arcs) -> bool:
+        """Whether a walk along these arcs, with no queue, passes every threatened place before it is lost."""
+        return self._prices.deadlines.is_in_time(arcs)
+
     def signs(self) -> tuple[Signs, str | None]:
         """The next arc from every space, and the fault if the gate refused the cheapest ones."""
         router = self._router(False)
