@@ -45,7 +45,7 @@ class Inspector:
 
     def _is_cut_off(self, certificate: tuple[str, ...], step_free: bool, space: int) -> bool:
         key = (step_free, len(certificate))  # Thousands share one certificate, and it is too long to hash.
-        if key not in self._cuts or self._cuts[key][0] is not certificate:
+        if key not in self._cuts or certificate not in self._cuts[key][:1]:  # By identity, then by value.
             trapped = tuple(map(set(certificate).__contains__, self.graph.ids))
             self._cuts[key] = certificate, release_cut(self.world, step_free, trapped)
         cut = self._cuts[key][1]

@@ -118,7 +118,7 @@ SURVIVORS: Final[dict[str, dict[str, str]]] = {
             _SAVES_WORK,
             "release: `dict.fromkeys(before.standing) | concerned[zone] if zone in stale else concerned[zone]` -> `dict.fromkeys(before.standing) | concerned[zone]`",
             "release: `if zone in stale or arcs != before.sign_arcs:` -> `if True:`",
-            "_is_cut_off: `if key not in self._cuts or self._cuts[key][0] is not certificate:` -> `if True:`",
+            "_is_cut_off: `if key not in self._cuts or certificate not in self._cuts[key][:1]:` -> `if True:`",
             "_is_cut_off: `0` -> `1` in `self._cuts[key][0]`",
             "_is_cut_off: `0` -> `-1` in `self._cuts[key][0]`",
         ),
