@@ -17,11 +17,12 @@ VALUES: Final = (
     *("value", "presentvalue", "reading", "event", "eventtype", "state", "condition", "status", "type"),
     "message",
 )
-POINTS: Final = (
+DEVICES: Final = (
     *("sensor", "sensorid", "entityid", "point", "pointid", "pointname", "object", "objectname", "tag"),
-    *("tagname", "device", "deviceid", "detector", "address", "series", "metric", "source", "name", "zone"),
-    *("location", "room", "tags", "field", "measurement"),
+    *("tagname", "device", "deviceid", "detector", "address"),
 )
+AREAS: Final = ("zone", "location", "room", "tags")
+POINTS: Final = (*DEVICES, "series", "metric", "source", "name", *AREAS, "field", "measurement")
 PARTS_OF_POINTS: Final = ("panel", "node", "loop")  # Never a point's whole name.
 STATUSES: Final = ("status", "statusflags", "quality", "reliability")
 _LOOSE_STATUSES: Final = (
@@ -67,7 +68,7 @@ def take_units_row(
     rows = []
     while table.first_rows and _is_heading(_cells(table.first_rows[0][1]), time, values, labels):
         rows.append(table.take_heading())
-    rows += [row for row in table.above[-1:] if len(row[1]) > max(values) and not row[1][0].startswith("#d")]
+    rows += [row for row in table.above[-1:] if len(row[1]) > max(values)]
     found = [(line, _cells(row)) for line, row in rows]
     # A row of room names may hold a C or a K too, so a row that gives the unit of time comes first.
     found.sort(key=lambda row: key(row[1].get(time, "")) not in UNITS_MS)

@@ -13,7 +13,7 @@ from typing import Final, Self
 from buildings import limits
 from buildings.files import AnyPath, collector_paused
 from buildings.logs.log_file import LogFile, Source, no_column, open_form
-from buildings.logs.panel import Reset, with_resets
+from buildings.logs.panel import Reset, followed
 from buildings.logs.sensor_map import MapEntry, read_map
 from buildings.logs.spool import Row, Spool
 from buildings.logs.units import CONTACTS
@@ -89,11 +89,7 @@ class LogStream:
         clocks = [(file.times.clock(), file.span[0], file.span[1]) for file in files]
         self.clock = RunClock.of(clocks, zone)
         self._shifts = [self.clock.shift(clock) for clock, _, _ in clocks]
-        self.notes = tuple(
-            f"{Path(file.table.sheet.source).name}: not in the map, so not read: {file.unmapped.names()}"
-            for file in files
-            if file.unmapped
-        )
+        self.notes = tuple(note for file in files for note in file.notes())
 
         heard = _with_distinct_ids([source.series.sensor for source in self._sources])
         # A mapped sensor that never reports is still known, so that it counts as silent.
@@ -110,8 +106,14 @@ class LogStream:
     def batches(self) -> Iterator[list[Reading]]:
         """The readings by time and then by sensor, so that the order of the files' rows leaves no trace."""
         rows = self._spool.in_order(self._shifts, self._numbers)
-        batches = (_readings(batch, self.sensors) for batch in rows if batch)
-        return with_resets(batches, self._resets) if self._resets else batches
+        members = [source.series.member for source in self._sources]
+        if not self._resets and not any(members):
+            return (_readings(batch, self.sensors) for batch in rows if batch)
+        batches = (
+            zip(_readings(batch, self.sensors), (members[series] for *_, series in batch), strict=True)
+            for batch in rows
+        )
+        return filter(None, followed(batches, self._resets))
 
     def _placed_resets(self, files: list[LogFile], heard: list[Sensor]) -> Iterator[Reset]:
         alarms: defaultdict[LogFile, set[Sensor]] = defaultdict(set)
@@ -121,7 +123,8 @@ class LogStream:
         every = set().union(*alarms.values())
         for file, shift in zip(files, self._shifts, strict=True):
             for reset in file.resets:
-                points, places = alarms[file].intersection(reset.points or every), reset.places
+                points = alarms[file].intersection(every if reset.points is None else reset.points)
+                places = reset.places
                 # Another file's alarms are not this panel's to reset. A file of resets alone is for them all.
                 if not places and points != every:
                     places = tuple(sorted({place for sensor in points for place in sensor.places}))

@@ -1,7 +1,7 @@
 """One file of a log, checked and converted a batch of rows at a time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -21,7 +21,7 @@ from buildings.logs.long_log import LongLog
 from buildings.logs.panel import Reset, is_of_the_panel, panel_events, shared_words
 from buildings.logs.sensor_map import MapEntry
 from buildings.logs.spool import Spool
-from buildings.logs.states import State, Values, could_be_alarm, event_of
+from buildings.logs.states import State, could_be_alarm, event_of
 from buildings.logs.units import CONTACTS
 from buildings.logs.unmapped import Unmapped, spare_columns
 from buildings.logs.wide_log import WideLog, mapped_columns
@@ -33,6 +33,7 @@ from safecore import Building, InputError
 from safecore.model.quantities import QUANTITIES
 
 _UNMAPPED: Final = -1
+_MOST_UNREADABLE: Final = 8
 _EXPECTED: Final = (
     "the columns time_s, space, quantity and value, or a time column and one for each mapped sensor"
 )
@@ -96,9 +97,11 @@ class LogFile:
         self.span: list[int] = []  # The first time and the last.
         self.resets: list[Reset] = []
         self.unmapped = Unmapped()
+        self._entries, self._gaps = entries, form.gaps()
+        self._unreadable: dict[str, str] = {}  # The first few such cells, and where each was.
         self._words = shared_words(entries.values())
         self._numbers: defaultdict[int, dict[Label, int]] = defaultdict(dict)  # Of series, by column.
-        self._cells: dict[tuple[str, str, Values], Cells] = {}
+        self._cells: dict[tuple[object, ...], Cells] = {}
         self._cells_of: dict[int, Cells] = {}
         self._unitless: set[int] = set()
         self._spare = {} if form.labels else spare_columns(form)
@@ -134,6 +137,15 @@ class LogFile:
         if not self.span:
             raise table.error(table.header_line, "the log is empty: there are no readings under the header")
 
+    def notes(self) -> Iterator[str]:
+        name = Path(self.table.sheet.source).name
+        if self.unmapped:
+            yield f"{name}: not in the map, so not read: {self.unmapped.names()}"
+        if self._unreadable:
+            found = ", ".join(f"{quoted(text)} ({where})" for text, where in self._unreadable.items())
+            found += ", and perhaps more" * (len(self._unreadable) == _MOST_UNREADABLE)
+            yield f"{name}: unreadable, so taken as faults: {found}; the map's 'values' can explain them"
+
     def _read_column(self, column: int, labels: list[Label], times: list[int], spool: Spool) -> None:
         table = self.table
         texts = table.column(column)
@@ -146,9 +158,12 @@ class LogFile:
             numbers = list(map(self._numbers[column].get, labels, repeat(_UNMAPPED)))
             if events or _UNMAPPED in numbers:
                 numbers = self._sort_out(column, labels, times, texts, events)
-                kept = [row for row, number in enumerate(numbers) if number != _UNMAPPED]
-                table, texts = table.only(kept), [texts[row] for row in kept]
-                numbers, times = [numbers[row] for row in kept], [times[row] for row in kept]
+        if _UNMAPPED in numbers or (self._gaps and not self._gaps.isdisjoint(texts)):
+            kept = [
+                row for row, text in enumerate(texts) if numbers[row] != _UNMAPPED and text not in self._gaps
+            ]
+            table, texts = table.only(kept), [texts[row] for row in kept]
+            numbers, times = [numbers[row] for row in kept], [times[row] for row in kept]
         cells = self._convert(table, numbers, texts)
         for status in self.form.statuses[column]:
             if status not in self._phase:
@@ -189,8 +204,11 @@ class LogFile:
             series = self.form.series(label, column)
         known[label] = len(self._sources) if series else _UNMAPPED
         if series:
-            kind = (series.sensor.quantity, series.sensor.unit, series.values)
-            self._cells_of[known[label]] = self._cells.setdefault(kind, Cells(*kind, self._notation))
+            is_mapped = series.sensor.id in self._entries
+            kind = (series.sensor.quantity, series.sensor.unit, series.values, series.clear_from, is_mapped)
+            self._cells_of[known[label]] = self._cells.setdefault(
+                kind, Cells(series, is_mapped, self._notation)
+            )
             self._sources.append(Source(series, self, line))
             if series.sensor.quantity == "co2" and not series.has_unit:
                 self._unitless.add(known[label])
@@ -203,20 +221,26 @@ class LogFile:
             series = self.form.series(label, column)
         reason = f"{Path(self.table.sheet.source).name}: {text}, line {self.table.lines[row]}"
         if series and QUANTITIES[series.sensor.quantity].is_alarm:
-            self.resets.append(Reset(time_ms, [series.sensor], series.sensor.places, operator, reason))
-        elif not series and is_of_the_panel(label, text):
+            # The reset of one device in a zone is also read as that device's return to normal.
+            points = [] if series.member else [series.sensor]
+            self.resets.append(Reset(time_ms, points, series.sensor.places, operator, reason))
+            return not series.member
+        if not series and is_of_the_panel(label, text):
             self.resets.append(Reset(time_ms, None, (), operator, reason))
-        else:
-            return False
-        return True
+            return True
+        return False
 
     def _stray(self, label: Label, column: int, lines: dict[str, int]) -> None:
         name = self.form.name(label, column)
-        for text, line in lines.items():
+        # Home Assistant's thermostats are in the state `heat`.
+        is_harmless = name.startswith("climate.") or self._words.get(name) == "ignore"
+        for text, line in () if is_harmless else lines.items():
             if text[:1].isalpha() and could_be_alarm(text, self._words):
-                cure = f"add it, or put {quoted(f'{text[:40]}=ignore')} in the map's 'values' column"
-                point = quoted(name) if name else "a point with no name"
-                cause = f"{point} is in alarm ({quoted(text)}) and is not in the sensor map"
+                if not name:
+                    cause = f"a point with no name is in alarm ({quoted(text)})"
+                    raise self.table.error(line, f"{cause}; name it in this row, or delete the row")
+                cause = f"{quoted(name)} is in alarm ({quoted(text)}) and is not in the sensor map"
+                cure = f"add it, or put {quoted(f'{name}=ignore')} in the map's 'values' column"
                 raise self.table.error(line, f"{cause}; {cure}")
         if name:
             self.unmapped.see(name, "", lines)
@@ -228,7 +252,18 @@ class LogFile:
         except InputError as error:
             sensor = self._sources[numbers[len(cells)]].series.sensor
             raise table.error(table.lines[len(cells)], f"{quoted(sensor.id)}: {error}") from None
+        for kind in self._cells.values():
+            if kind.unreadable:
+                self._note_unreadable(kind, table.lines, numbers, texts)
         return cells
+
+    def _note_unreadable(self, kind: Cells, lines: list[int], numbers: list[int], texts: list[str]) -> None:
+        for line, number, text in zip(lines, numbers, texts, strict=True):
+            is_unreadable = text in kind.unreadable and self._cells_of[number] is kind
+            if is_unreadable and len(self._unreadable) < _MOST_UNREADABLE:
+                sensor = self._sources[number].series.sensor
+                self._unreadable.setdefault(text, f"{quoted(sensor.id)}, line {line}")
+        kind.unreadable.clear()
 
     def _flag(self, table: Table, statuses: list[str], numbers: list[int], cells: list[Cell]) -> None:
         states = table.convert(statuses, lambda status: flagged_state(status, self._words))

@@ -48,10 +48,16 @@ def is_of_the_panel(label: Collection[str], event: str) -> bool:
     return not any(cell.strip("-0 ") for cell in label) or any(map(_PANEL.search, (event, *label)))
 
 
-def with_resets(batches: Iterable[list[Reading]], resets: Iterable[Reset]) -> Iterator[list[Reading]]:
-    """A reset returns points to normal, though few panels log that. One still in alarm is logged again."""
+def followed(
+    batches: Iterable[Iterable[tuple[Reading, str]]], resets: Iterable[Reset]
+) -> Iterator[list[Reading]]:
+    """Readings, each given with its device if it is of a zone, as the panel's states.
+
+    A zone is in alarm while any of its devices is. A reset returns points to normal, though few panels log
+    that; one that is still in alarm is logged again.
+    """
     due = deque(resets)
-    raised: dict[Sensor, None] = {}
+    raised: dict[Sensor, dict[str, int]] = {}  # The devices in pre-alarm, at 0, or in alarm.
 
     def restored(until_ms: int | None) -> Iterator[Reading]:
         while due and (until_ms is None or due[0].time_ms <= until_ms):
@@ -62,12 +68,18 @@ def with_resets(batches: Iterable[list[Reading]], resets: Iterable[Reset]) -> It
 
     for batch in batches:
         readings: list[Reading] = []
-        for reading in batch:
-            readings += (*restored(reading.time_ms), reading)
-            if reading.state == "pre_alarm" or (reading.value or 0) > 0:
-                raised[reading.sensor] = None
-            else:
-                raised.pop(reading.sensor, None)
+        for reading, member in batch:
+            readings += restored(reading.time_ms)
+            devices = raised.pop(reading.sensor, {})
+            devices = {other: level for other, level in devices.items() if member not in ("", other)}
+            is_raised = reading.state == "pre_alarm" or (reading.value or 0) > 0
+            level = min(reading.value or 0, 1) if is_raised else -1
+            if level >= max(devices.values(), default=-1):
+                readings.append(reading)
+            if is_raised:
+                devices[member] = level
+            if devices:
+                raised[reading.sensor] = devices
         yield readings
     if last := list(restored(None)):
         yield last

@@ -17,6 +17,8 @@ OPTIONAL: Final = (
     *("unit", "values", "heartbeat_s", "height_m"),
     *("topic", "value_path", "time_path", "availability"),
 )
+# These could be of the room or of the sensor, and most are in another unit.
+_OTHER_HEIGHTS: Final = ("height", "heightft", "heightcm", "heightmm")
 _LONGEST_HEARTBEAT_S: Final = 31 * 86_400
 _GREATEST_HEIGHT_M: Final = 100
 
@@ -55,7 +57,7 @@ def load_sensor_map(path: AnyPath, building: Building) -> tuple[Sensor, ...]:
 
 
 def read_map(path: AnyPath, building: Building) -> dict[str, MapEntry]:
-    table, columns = open_records(path, REQUIRED, OPTIONAL)
+    table, columns = open_records(path, REQUIRED, OPTIONAL, known=_OTHER_HEIGHTS)
     names = PlaceNames(building)
     table.check_title(columns["space"], names)
     notation = table.notation(columns.get("heartbeat_s"), columns.get("height_m"))

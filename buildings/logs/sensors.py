@@ -17,11 +17,15 @@ from safecore.model.quantities import QUANTITIES, Quantity, SensedKind
 # What loggers and spreadsheets write when there is no value, and when it is off the scale.
 _NO_VALUE: Final = re.compile(r"[\W_]*|#[a-z/0]+[!?]?|-(inf(inity)?|over)")
 _OVER_RANGE: Final = re.compile(r"\+?(inf(inity)?|over(flow| ?range)?)")
-_BACNET_FAULT: Final = 3
+BACNET_FAULT: Final = 3
 _LARGEST: Final = Decimal(10**9)
 _MOST_MICRO: Final = 10**9 * MICRO  # Far past any threshold, and within a database's integer.
 
 Raw = str | float | Decimal | None
+
+
+class UnreadableError(InputError):
+    """A value that no table explains."""
 
 
 def make_sensor(place: str, quantity: str, unit: str | None = None, sensor_id: str | None = None) -> Sensor:
@@ -56,7 +60,7 @@ def interpret(
     is_contact = quantity in CONTACTS
     state = values.get(text)
     if state is None and NUMBER.fullmatch(text) and not (is_contact and values.has_numbers):
-        if QUANTITIES[quantity].is_alarm and float(text) == _BACNET_FAULT:
+        if QUANTITIES[quantity].is_alarm and float(text) == BACNET_FAULT:
             return None, ""
         return _convert(quantity, unit, Decimal(text)), ""
     state = state or _usual_state(quantity, text) or values.get(ANY_OTHER)
@@ -66,9 +70,9 @@ def interpret(
         return None, "disabled"
     if state is None:
         wanted = "in its table of values" if is_contact and values else "0 or 1" if is_contact else "a number"
-        raise InputError(
+        raise UnreadableError(
             f"{quoted(text)} is not {wanted}; for a failed sensor, leave it blank or write NaN, or say what "
-            f"it means in the map's 'values' column, as {quoted(f'{text[:40]}=fault')}"
+            f"it means in the map's 'values' column, as {quoted(f'{text[:40]}=alarm')} or with 'fault'"
         )
     # A word cannot stand for a measurement, so it never helps to clear what one has set.
     if state in ("fault", "ignore") or not is_contact:

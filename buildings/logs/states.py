@@ -58,6 +58,7 @@ _NAMED: Final = {
     "inverted": "0=alarm; 1=normal",
 }
 _STATES: Final[Mapping[str, State]] = {key(state): state for state in get_args(State)}
+_ALARMING: Final = re.compile(r"\b(fire|feuer\w*|brand|feu|fuego|fuoco|incendi\w|\w*alarm\w*)\b")
 ANY_OTHER: Final = "*"
 
 
@@ -94,7 +95,7 @@ def event_of(kind: str, phase: str) -> str:
 
 def could_be_alarm(text: str, values: "Values") -> bool:
     state = values.get(text) or usual_state(text)
-    return state == "alarm" or (state is None and re.search(r"\b(fire|alarm)\b", fold(text)) is not None)
+    return state == "alarm" or (state is None and _ALARMING.search(fold(text)) is not None)
 
 
 def _spelling(text: str) -> str:

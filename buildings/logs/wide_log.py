@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
+from buildings.logs import headings
 from buildings.logs.forms import Label, LogForm, Series
 from buildings.logs.headings import POINTS, STATUSES, columns_named, status_columns, take_units_row
 from buildings.logs.sensor_map import MapEntry
@@ -15,6 +16,7 @@ from buildings.tables.table import Table, split_heading
 from buildings.tables.times import find_time_column
 from safecore import InputError, Sensor
 
+_FDS_VISIBILITY_M: Final = 30  # Its default MAXIMUM_VISIBILITY.
 _STATUS_OF: Final = re.compile(rf"(.+?)\W*(?:{'|'.join(STATUSES)})")
 
 
@@ -30,23 +32,44 @@ class WideLog(LogForm):
             index: _with_unit(table, entry, table.header[index], units_line, self.units.get(index, ""))
             for index, entry in columns.items()
         }
-        for index, sensor in self._sensors.items():
-            if units_line < table.header_line and self._is_transmission(index):
-                self._sensors[index] = replace(sensor, unit="transmission")
+        self._clear_from: dict[int, float] = {}
+        for index in columns if units_line < table.header_line else ():
+            self._learn_from_clean_air(index)
+        self._check_one_device()
         # A column of rooms or devices may mean that each column of values holds several sensors.
         self._is_named = not columns_named(table, POINTS, columns)
 
     def series(self, label: Label, column: int) -> Series:
-        return Series(self._sensors[column], self.columns[column].values, self._is_named)
+        sensor, values = self._sensors[column], self.columns[column].values
+        return Series(sensor, values, self._is_named, clear_from=self._clear_from.get(column))
 
-    def _is_transmission(self, index: int) -> bool:
-        """FDS gives obscuration and transmission one unit. At its time 0 the air is clear."""
+    def _learn_from_clean_air(self, index: int) -> None:
+        """FDS gives obscuration and transmission one unit, and caps visibility. Its time 0 shows both."""
         row = self.table.first_rows[0][1] if self.table.first_rows else []
         cells = [row[at].strip() for at in (self.time.index, index) if at < len(row)]
         numbers = [float(cell) for cell in cells if NUMBER.fullmatch(cell)]
-        return (
-            self._sensors[index].unit == "%/m" and len(numbers) == 2 and numbers[0] <= 0 and numbers[1] == 100
-        )
+        if len(numbers) < 2:
+            return
+        (time, value), sensor, entry = numbers, self._sensors[index], self.columns[index]
+        is_cap = value == _FDS_VISIBILITY_M or (time <= 0 and value > _FDS_VISIBILITY_M)
+        if sensor.unit == "visibility_m" and is_cap:
+            self._clear_from[index] = value
+        elif sensor.unit == "%/m" and time <= 0 and value == 100:
+            self._sensors[index] = replace(sensor, unit="transmission")
+        elif sensor.unit == "%/m" and value > 50 and not entry.unit_stated:
+            cause = f"{quoted(sensor.id)} begins at {value:g} %/m, so it could be obscuration or transmission"
+            raise InputError(f"{entry.where}: {cause}; give its unit as %/m or transmission")
+
+    def _check_one_device(self) -> None:
+        """Two sensors read as one would let the cooler clear what the hotter had set."""
+        table = self.table
+        for index in columns_named(table, (*headings.DEVICES, *headings.AREAS), self.columns):
+            named = {cell for cell in table.scan([index]) if cell and cell != table.header[index]}
+            # Under such a heading, measurements are those of a sensor that is not mapped.
+            if len(named) > 1 and not any(NUMBER.fullmatch(cell.replace(",", ".")) for cell in named):
+                one, other = map(quoted, sorted(named)[:2])
+                cause = f"the column {quoted(table.header[index])} has rows of both {one} and {other}"
+                raise table.error(table.header_line, f"{cause}; {self.naming_cure}")
 
     def _statuses(self) -> dict[int, list[int]]:
         """`T1 status` is that of T1. A bare `Status` is that of the whole row, unless it is repeated."""

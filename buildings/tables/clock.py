@@ -63,7 +63,14 @@ class RunClock:
     def shift_of_positions(self, clock: Clock, first_ms: int, last_ms: int) -> int:
         """What to add to the times of occupants, whose plain seconds are always the run's own."""
         if clock.epoch and self.origin:
-            return self.shift(clock)
+            shift = self.shift(clock)
+            if first_ms + shift > self.end_ms + _HOUR_MS // 2:
+                late = f"{(first_ms + shift - self.end_ms) // 60_000:,} minutes"
+                cause = f"{clock.source} begins {late} after the last reading, so nobody would be guided"
+                raise InputError(
+                    f"{cause}; if its clock is in another zone, give its UTC offset in the heading"
+                )
+            return shift
         if clock.kind == "elapsed times":
             if self.leader.kind == "times of day" and 0 < last_ms < self.start_ms - _HOUR_MS:
                 raise self._untied(clock)

@@ -14,6 +14,7 @@ from buildings.files import AnyPath
 from buildings.names import Names, closest, key, quoted
 from buildings.tables.numbers import Notation
 from buildings.tables.sheets import Row, Sheet, read_sheets
+from buildings.tables.stacked import is_influx_header, unstacked
 from safecore import InputError
 
 Cell = TypeVar("Cell")
@@ -30,7 +31,6 @@ _LONGEST_HEADING: Final = 500
 _BATCH_CELLS: Final = 10_000  # Few enough to stay in the processor's cache.
 _LEAST_BATCH_ROWS: Final = 100
 _FILLER_STARTS: Final = frozenset(("", " ", "\t", "\xa0", "#"))
-_ANNOTATIONS: Final = ("#group", "#datatype", "#default")  # InfluxDB's, above each of its tables.
 
 
 def split_heading(heading: str) -> tuple[str, str]:
@@ -160,7 +160,7 @@ class Table:
 
     def _is_filler(self, cells: list[str]) -> bool:
         """An empty row, a comment, or the header again where two files were joined."""
-        if _is_blank(cells) or cells[0] in _ANNOTATIONS or (len(cells) == 1 and cells[0].startswith("#")):
+        if _is_blank(cells) or (len(cells) == 1 and cells[0].startswith("#")):
             return True
         return len(cells) == len(self.header) and list(map(str.strip, cells)) == self.header
 
@@ -270,6 +270,10 @@ def open_table(
         raise InputError(f"{whole[0]} and {whole[1]} both hold such a table; keep one")
     if not matches:
         raise InputError(f"{path}: no header in the first {limits.HEADER_ROWS} rows; expected {expected}")
+    if is_influx_header(top[header_at][1]):
+        # A later table's header may have been the better match.
+        sheet = unstacked(sheet, next(line for line, cells in top if is_influx_header(cells)))
+        return Table(sheet, _top_rows(sheet), 0)
     if _has_row_names(sheet, top[header_at][1], top[header_at + 1 :]):
         top[header_at][1].insert(0, "")
     return Table(sheet, top, header_at)
@@ -306,11 +310,11 @@ def _has_row_names(sheet: Sheet, header: list[str], rows: list[Row]) -> bool:
 
 
 def open_records(
-    path: AnyPath, required: Sequence[str], optional: Sequence[str]
+    path: AnyPath, required: Sequence[str], optional: Sequence[str], known: Collection[str] = ()
 ) -> tuple[Table, Mapping[str, int]]:
     """Read a table whose columns have fixed names."""
     table = open_table(path, [[name] for name in required], optional, f"the columns {', '.join(required)}")
-    columns = table.find_columns(required, optional)
+    columns = table.find_columns(required, optional, known)
     table.read([columns[name] for name in required], columns.values())
     if not table.lines:
         raise table.error(table.header_line, "there are no rows under the header")

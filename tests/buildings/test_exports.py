@@ -74,6 +74,25 @@ EXPORTS = {
         "name,tags,time,T,rh\nair,at=hall,1740823200,20,1\nair,at=hall,1740823210,90,1\nair,at=x,1740823210,5,1\n",
         "hall/T",
     ),
+    "InfluxDB 1 with other fields": (
+        "name,tags,time,rh\nair,at=x,1740823200,1\nname,tags,time,T,rh\nair,at=hall,1740823200,20,1\n"
+        "air,at=hall,1740823205,,1\nname,tags,time,T,rh\nair,at=hall,1740823210,90,1\n",
+        "hall/T",
+    ),
+    "InfluxDB 2 with other tags": (
+        ",result,table,_time,_value,_field,at\n,,0,2025-03-01T10:00:00Z,20,T,hall\n\n#default,_result,,,,,,\n"
+        ",result,table,_field,_time,_value,host,at\n,,1,T,2025-03-01T10:00:10Z,90,gw,hall\n",
+        "hall/T",
+    ),
+    "Home Assistant with a thermostat": (
+        "entity_id,state,last_changed,hvac_action\nclimate.a,heat,2025-03-01T10:00:00Z,idle\n"
+        "sensor.t,20,2025-03-01T10:00:00Z\nsensor.t,90,2025-03-01T10:00:10Z\n",
+        "sensor.t",
+    ),
+    "Grafana joined by time": ('"Time","T","U"\n1740823200,20,\n1740823205,,1\n1740823210,90,\n', "T"),
+    "HOBO with an event": (HOBO + "3,03/25/25 12:00:07 PM,,Logged\n", "Temp"),
+    "padded numbers": ("time_s,loop,address,reading\n0,01,010,20\n10,01,010,90\n", "1/10"),
+    "heading and number": ("time_s,zone,address,reading\n0,1,2,20\n5,2,1,0\n10,1,2,90\n", "Zone 1"),
     "point named like a time": ("time_s,point,state\n0,T,20\n10,T,90\n", "T"),
     "time named like a sensor": ("t,T (°C)\n0,20\n10,90\n", "T (°C)"),
     "unknown heading": ("time_s,Messstelle,value\n0,T,20\n10,T,90\n", "T"),
@@ -115,8 +134,18 @@ def test_export_gives_the_readings_that_it_holds(load, name):
         ("time,T,status\n0,20,0\n", "T,hall,temperature,C", "as 'status 0=normal'"),
         ("time,T\n1740823200,20\n0,90\n", "T,hall,temperature,C", "line 3: the time '0' is not a Unix time"),
         ("time,point,state\n0,D,3\n", "D,hall,smoke_alarm,", "explain the numbers in the map"),
-        ("time,point,state\n0,D,Feuer\n", "D,hall,smoke_alarm,", "as 'Feuer=fault'"),
-        ("time,point,state\n0,D,7\n", "D,hall,smoke_alarm,,0=normal;2=alarm", "not in its table of values"),
+        ("time,point,state\n0,D,Feuer\n", "D,hall,smoke_alarm,", "as 'Feuer=alarm'"),
+        ("time,point,state\n0,D,Пожар\n", "D,hall,smoke_alarm,", "as 'Пожар=alarm'"),
+        *((f"time,T\n0,{hot}\n", "T,hall,temperature,C", "is not a number") for hot in (">150", "9O", "HI")),
+        ("time,room,T\n0,a,20\n5,b,90\n", "T,hall,temperature,C", "has rows of both 'a' and 'b'"),
+        ("time,zone,device,reading\n0,Z,a,20\n5,Z,b,90\n", "Z,hall,temperature,C", "as 'Z/a'"),
+        ("time,loop,address,event\n0,1,7,ok\n5,2,7,Fire\n", "7,hall,smoke_alarm,", "as '1/7'"),
+        (
+            "time,zone,address,event\n0,1,2,Fire\n",
+            "1,hall,smoke_alarm,\n2,101,smoke_alarm,",
+            "as 'address 2'",
+        ),
+        ("s,%/m\nTime,S\n10,99.9\n", "S,hall,smoke,", "could be obscuration or transmission"),
         ("time,point,event\n0,D,ok\n5,E,Fire\n", "D,hall,smoke_alarm,", "line 3: 'E' is in alarm ('Fire')"),
         (
             "Time,Timestamp,T\n0,2025-03-01 10:00:00,20\n5,2025-03-01 10:05:00,90\n",
@@ -165,6 +194,7 @@ def test_alarm_counts_whatever_its_status_says(load):
     [
         ("%/m", "smoke", (100, 70), (0, 300_000)),  # TRANSMISSION
         ("%/m", "smoke", (0, 100), (0, M)),  # CHAMBER OBSCURATION
+        ("m", "smoke", (30, 3), (0, 632_121)),  # VISIBILITY, which stops at 30 m.
         ("kg/m3", "smoke", (0, 2.6469e-4), (0, 900_022)),
         ("status", "smoke_alarm", (-1, 1), (0, M)),
         ("1=yes", "heat_alarm", (0, 1), (0, M)),
@@ -207,6 +237,42 @@ def test_unmapped_sensors_are_named_with_the_hottest_first(load):
 def test_state_of_a_point(raw, table, expected):
     reading = make_reading(make_sensor("hall", "smoke_alarm"), 0, raw, parse_values(table))
     assert (reading.value, reading.state) == expected
+
+
+def test_unreadable_value_of_a_mapped_sensor_is_a_fault_and_the_log_goes_on(load):
+    rows_of_map = "D,hall,smoke_alarm,,0=normal;2=alarm\nT,101,temperature,C"
+    log = load("time,D,T\n0,7,E-03\n5,2,90\n", rows_of_map)
+    assert values(log) == [(0, None), (0, None), (5, M), (5, 90 * M)]
+    assert "taken as faults: '7' ('D', line 2), 'E-03' ('T', line 2)" in log.notes[0]
+
+
+def test_alarm_may_be_any_number_above_nought_and_a_map_may_have_other_heights(tmp_path):
+    mapped = write(tmp_path, "m.csv", "sensor,space,quantity,height\nD,hall,smoke_alarm,8\n")
+    log = load_log(write(tmp_path, "l.csv", "time,D\n0,2\n5,255\n"), ANNEX, mapped)
+    assert (values(log), log.sensors[0].height_mm) == ([(0, 2 * M), (5, 255 * M)], None)
+
+
+def test_zone_is_in_alarm_while_any_of_its_devices_is(load):
+    events = (
+        "A,Fire",
+        "B,Normal",
+        "B,Pre-alarm",
+        "B,Disabled",
+        "B,Reset",
+        "A,Reset",
+        "B,Fire",
+        ",Reset",
+        "A,ok",
+    )
+    rows = "".join(f"{time},Z,{event}\n" for time, event in enumerate(events))
+    log = load("time_s,zone,device,event\n" + rows, "Z,hall,smoke_alarm,")
+    assert values(log) == [(0, M), (5, 0), (6, M), (7, 0), (8, 0)]
+
+
+def test_cure_for_an_unmapped_alarm_spares_the_mapped_ones(load):
+    rows = "time_s,point,event\n0,E,Fire\n5,D,Fire\n"
+    assert "put 'E=ignore'" in refusal(load, rows, "D,hall,smoke_alarm,")
+    assert values(load(rows, "D,hall,smoke_alarm,,E=ignore")) == [(5, M)]
 
 
 def test_word_never_stands_for_a_calm_measurement():
@@ -378,6 +444,7 @@ DATED, OF_DAY = dated("2027-01-14 14:30:00", "2027-01-14 14:35:00"), HEAD + "14:
         (DATED, "Date,Time", "14/01/2027,14:30:10", 10),
         (DATED, "Date,time_s", "14/01/2027,14:30:10", 10),
         (DATED, "timestamp", "2027-01-14 14:29:00", -60),
+        (DATED, "timestamp", "2027-01-14 15:30:00", "begins 55 minutes after the last reading"),
         (DATED, "time_s", "14:30:10", 10),
         (DATED, "time_s", "10", 10),
         (DATED, "time", "0:12:00", 720),
