@@ -163,6 +163,10 @@ class _Run:
     def _notes(self, end_s: float) -> tuple[str, ...]:
         fire = self.scenario.fire
         notes = [*fire.notes, *(self.air.notes if self.air else ()), *installed(fire, self.layout).notes]
+        if unknown := len(fire.unmeasured(self.scenario.building)):
+            notes.append(
+                f"The fire's data leaves out {unknown:,} of the spaces, which are taken to stay clear."
+            )
         if self.told.alarm_s is None:
             notes.append("No sensor detected the fire, so no alarm was raised.")
         if self.air and end_s >= self.air.end_s and not self._settled():

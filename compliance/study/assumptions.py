@@ -59,7 +59,10 @@ def describe_model(model: Model) -> Iterator[Block]:
         )
     yield Facts(facts)
     if not model.imported:
-        yield Paragraph("This is a building file, used as it stands. Nothing was imported or corrected here.")
+        yield Paragraph(
+            "This is a building file, used as it stands. If it was imported, the corrections made then are "
+            "not listed: a scenario that names the IFC model itself has them here."
+        )
         return
     yield Heading("Corrections")
     if model.corrections is None:

@@ -131,14 +131,14 @@ def _front(study: DesignStudy) -> Iterator[Block]:
         "All out",
         "Least margin",
         "Harmed",
-        "With fixed signs alone",
+        "With fixed signs",
         "Least possible",
     )
     rows = list(map(_side_by_side, study.cases))
     yield Table(columns, rows, (3.4, 1.4, 1.3, 1.6, 2.2, 1.6, 1.6, 1.7), numeric=(5, 6, 7))
     yield Paragraph(
-        f"{_HARM} The last two columns count the harmed with no guidance, and with the best routes that "
-        "anyone could choose who knew the whole future.",
+        f"{_HARM} The last two columns count the harmed with no guidance, and a number that no routes could "
+        "get under, even with the whole future known.",
         small=True,
     )
     if study.outcomes:

@@ -24,11 +24,12 @@ THIN_S: Final = 60  # A margin under this is marked.
 _MOST_ROWS: Final = 25
 _MOST_FLOORS: Final = 8
 _CURVES: Final = 4
-_DEFICIT: Final = Look("Untenable before the last person left", "#f7b3a9", RED, "M0 8L8 0M0 0L8 8")
+_DEFICIT: Final = Look("Untenable before the last person left", "#f7b3a9", RED, "M0 0L8 8")
 _THIN: Final = Look(f"Margin under {THIN_S} s", "#fff0c7", "#855200", "M3 4H5")
 _AMPLE: Final = Look(f"Margin of {THIN_S} s or more", "#d3f2dc")
 _UNUSED: Final = Look("Untenable, but nobody was there", "#c9ced6", "#3d4653", "M0 8L8 0")
 _TENABLE: Final = Look("Tenable throughout", "#ffffff")
+_UNMEASURED: Final = Look("Air not known, and taken to be clear", "#ffffff", dashed=True)
 
 
 def seconds(value: float | None, otherwise: str = "never") -> str:
@@ -157,7 +158,7 @@ def _look(margin: Margin) -> Look:
     if margin.margin_s is None and not margin.remaining:
         return _TENABLE if margin.aset_s is None else _UNUSED
     if margin.aset_s is None:
-        return Look("Tenable, but someone never left", "#ffe3df", RED, "M0 0L8 8")
+        return Look("Tenable, but someone never left", "#ffe3df", RED, "M4 0V8")
     return {"fail": _DEFICIT, "caution": _THIN, "pass": _AMPLE}[margin_mark(margin).status]
 
 
@@ -165,12 +166,14 @@ def _plans(case: Case, floors: list[int]) -> Iterator[Block]:
     building, design, margins = case.scenario.building, case.scenario.fire.model, case.result.margins
     layout = lay_out(building)
     looks = {margin.space: _look(margin) for margin in margins}
+    unmeasured = case.scenario.fire.unmeasured(building)
+    looks |= {name: _UNMEASURED for name in unmeasured if looks.get(name) is _TENABLE}
     texts = {margin.space: margin_text(margin).removesuffix(" or less") for margin in margins}
     ignitions = design.ignitions if isinstance(design, DesignFire) else ()
     for floor in sorted(floors[:_MOST_FLOORS]):
         here = [each.space for each in ignitions if layout.floors[each.space] == floor]
         marks = [PlanMark("F", f"The fire starts in {space}.", space, colour=RED) for space in here]
-        caption = f"{floor_name(building, floor)}: ASET less RSET in each space."
+        caption = f"{case.scenario.name}. {floor_name(building, floor)}: ASET less RSET in each space."
         plan = draw_floor(layout, floor, Scene(looks=looks, texts=texts, marks=marks))
         yield Figure(plan, caption + (" The plan is a diagram, not to scale." if layout.schematic else ""))
     if len(floors) > _MOST_FLOORS:

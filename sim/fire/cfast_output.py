@@ -70,10 +70,7 @@ def read_cfast(path: AnyPath, building: Building, spaces: Mapping[str, str] | No
             values = series(index, factors)
             values = OXYGEN_PERCENT - values if quantity == air.O2_LACK else values
             (upper if name[0] == "U" else lower)[:, number, quantity] = np.maximum(values, 0)
-    absent = len({space.whole for space in building.spaces} - set(places))
-    notes = [f"CFAST's output leaves out {absent:,} of the spaces, which are taken to stay clear."] * bool(
-        absent
-    )
+    notes = []
     if any("ULCO" not in own for own in columns.values()):
         notes.append("CFAST's output has no carbon monoxide, so the toxic dose is too low.")
     return Air(places, 1.0, layer_m, upper, lower, tuple(notes))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from buildings.progress import Progress, quiet
-from safecore import MICRO, Reading, Sensor
+from safecore import MICRO, Building, Reading, Sensor
 from safecore.hazards.sensing import is_fault
 from safecore.model.quantities import QUANTITIES, Quantity, SensedKind
 from sim.fire.air import CLEAN, HEAT, MEASURED, SMOKE, Air, Values, from_reading
@@ -62,6 +62,18 @@ class Fire:
         if not computed:
             computed.append(_compute(self.model, progress))
         return computed[0]
+
+    def unmeasured(self, building: Building) -> set[str]:
+        """The whole spaces of which a log or CFAST's output says nothing."""
+        sensors = {reading.sensor for reading in (*self.logged, *self.probed)}
+        if isinstance(self.model, DesignFire) or not (sensors or self.model):
+            return set()
+        known = {
+            place for sensor in sensors if QUANTITIES[sensor.quantity].watches for place in sensor.places
+        }
+        known.update(self.model.places if self.model else ())
+        measured = {space.whole for space in building.spaces if not known.isdisjoint((space.id, space.whole))}
+        return {space.whole for space in building.spaces} - measured
 
     def with_log(self, readings: Iterable[Reading]) -> "Fire":
         return replace(self, logged=tuple(sorted((*self.logged, *readings), key=lambda r: r.time_ms)))

@@ -78,8 +78,8 @@ def cumulative(outcomes: Sequence[Outcome], key: str) -> Panel:
     def draw(axes: Axes) -> None:
         for each, pen in zip(outcomes, pens(), strict=False):
             values = sorted(row[key] for row in each.rows if row[key] is not None)
-            shares = np.arange(1, len(values) + 1) / len(each.rows)
-            axes.step(values, shares, where="post", label=label(each.risk.name), **pen)
+            shares = np.arange(len(values) + bool(values)) / len(each.rows)
+            axes.step(values[:1] + values, shares, where="post", label=label(each.risk.name), **pen)
         if key == "margin_s":
             axes.axvline(0, color="black", linewidth=0.7)
         name = "Least margin of any space, s" if key == "margin_s" else "RSET: the last person is out, s"
