@@ -45,9 +45,16 @@ class _Loader(BaseLoader):
         return _PLAIN if kind is yaml.ScalarNode and implicit[0] else ""
 
     def construct_object(self, node: Any, deep: bool = False) -> Any:
-        if type(node) is not yaml.ScalarNode:
-            return super().construct_object(node, deep)
-        return _plain(node.value) if node.tag == _PLAIN else node.value
+        if type(node) is yaml.ScalarNode:
+            return _plain(node.value) if node.tag == _PLAIN else node.value
+        if node not in self.constructed_objects:  # An alias gives the same node again.
+            self.constructed_objects[node] = None
+            is_list = type(node) is yaml.SequenceNode
+            built = list(map(self.construct_object, node.value)) if is_list else self.construct_mapping(node)
+            self.constructed_objects[node] = built
+        elif self.constructed_objects[node] is None:
+            raise ParseError("an alias is inside its own anchor", _line(node))
+        return self.constructed_objects[node]
 
     def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
         mapping: dict[str, Any] = {}
