@@ -7,8 +7,8 @@ from buildings.logs.forms import Series
 from buildings.logs.sensors import BACNET_FAULT, UnreadableError, interpret
 from buildings.logs.states import WORDS, Values, could_be_alarm
 from buildings.logs.units import is_unit, possible_units
-from buildings.names import fold, key, quoted
-from buildings.tables.numbers import NUMBER, Notation
+from buildings.names import closest, fold, key, quoted
+from buildings.tables.numbers import NUMBER, YES_NO, Notation
 from safecore import MICRO, InputError
 from safecore.model.observation import PointState
 from safecore.model.quantities import QUANTITIES
@@ -73,7 +73,12 @@ class Cells(dict[str, Cell]):
         if could_be_alarm(raw, self._values) or _HIGH.search(fold(raw)):
             return True
         if QUANTITIES[self._quantity].is_alarm:
-            return any(letter.isalpha() and not letter.isascii() for letter in raw)
+            # A word in another alphabet, or one of ours that is misspelt or has stray marks.
+            word = re.sub(r"[\W_]", "", fold(raw))
+            is_on = YES_NO.get(word) or self._values.get(word) == "alarm"
+            return bool(
+                is_on or not word.isascii() or "fire" in word or closest(word, ("fire", "alarm"), 0.75)
+            )
         return self._quantity == "blocked" or _MEASURED.match(raw) is not None
 
     def _check_number(self, raw: str) -> None:

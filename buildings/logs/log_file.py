@@ -72,7 +72,7 @@ def open_form(path: AnyPath, building: Building, entries: dict[str, MapEntry]) -
             "any other log needs the columns time_s, space, quantity and value",
         )
     if columns:
-        return WideLog(table, columns)
+        return WideLog(table, columns, building)
     if points := point_columns(table, entries):
         return Export(table, points, entries)
     raise no_column([table], next(iter(entries.values())), entries)

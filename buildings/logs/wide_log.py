@@ -14,14 +14,14 @@ from buildings.names import Names, quoted
 from buildings.tables.numbers import NUMBER
 from buildings.tables.table import Table, split_heading
 from buildings.tables.times import find_time_column
-from safecore import InputError, Sensor
+from safecore import Building, InputError, Sensor
 
 _FDS_VISIBILITY_M: Final = 30  # Its default MAXIMUM_VISIBILITY.
 _STATUS_OF: Final = re.compile(rf"(.+?)\W*(?:{'|'.join(STATUSES)})")
 
 
 class WideLog(LogForm):
-    def __init__(self, table: Table, columns: dict[int, MapEntry]) -> None:
+    def __init__(self, table: Table, columns: dict[int, MapEntry], building: Building) -> None:
         self.table, self.columns, self.labels = table, columns, []
         self.time = find_time_column(table, taken=columns)
         self.values = sorted(columns, key=lambda index: columns[index].sensor.id)
@@ -35,7 +35,7 @@ class WideLog(LogForm):
         self._clear_from: dict[int, float] = {}
         for index in columns if units_line < table.header_line else ():
             self._learn_from_clean_air(index)
-        self._check_one_device()
+        self._check_one_device(building)
         # A column of rooms or devices may mean that each column of values holds several sensors.
         self._is_named = not columns_named(table, POINTS, columns)
 
@@ -60,13 +60,15 @@ class WideLog(LogForm):
             cause = f"{quoted(sensor.id)} begins at {value:g} %/m, so it could be obscuration or transmission"
             raise InputError(f"{entry.where}: {cause}; give its unit as %/m or transmission")
 
-    def _check_one_device(self) -> None:
+    def _check_one_device(self, building: Building) -> None:
         """Two sensors read as one would let the cooler clear what the hotter had set."""
         table = self.table
         for index in columns_named(table, (*headings.DEVICES, *headings.AREAS), self.columns):
             named = {cell for cell in table.scan([index]) if cell and cell != table.header[index]}
-            # Under such a heading, measurements are those of a sensor that is not mapped.
-            if len(named) > 1 and not any(NUMBER.fullmatch(cell.replace(",", ".")) for cell in named):
+            # Numbers under a heading such as `Room` may be the readings of a sensor that is not mapped.
+            numbers = {cell for cell in named if NUMBER.fullmatch(cell.replace(",", "."))}
+            are_ids = table.keys[index].endswith(("id", "address"))
+            if len(named) > 1 and (are_ids or numbers <= {space.whole for space in building.spaces}):
                 one, other = map(quoted, sorted(named)[:2])
                 cause = f"the column {quoted(table.header[index])} has rows of both {one} and {other}"
                 raise table.error(table.header_line, f"{cause}; {self.naming_cure}")

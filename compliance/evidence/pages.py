@@ -194,5 +194,7 @@ def _claims(findings: Findings) -> Iterator[Block]:
 
 
 def _evidence(findings: Findings, requirement: str) -> Links:
+    """Each is named for its kind, since "proved" would be untrue of one that failed or was not run."""
     checks = (traced for traced in findings.trace.checks if traced.requirement == requirement)
-    return annexes.listed((f"{c.check.id} ({c.check.level})", f"#{annexes.anchor(c)}") for c in checks)
+    kinds = {level: name.lower().removesuffix("s") for level, name, _ in _LEVELS}
+    return annexes.listed((f"{c.check.id} ({kinds[c.check.level]})", f"#{annexes.anchor(c)}") for c in checks)

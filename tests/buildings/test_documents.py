@@ -79,7 +79,7 @@ def test_merge_keys_yield_to_the_mappings_own(tmp_path):
         ("p.json", '{"fires": [],\n}', "line 2: not valid JSON"),
         ("p.yaml", "fires:\n\t- a", "indent with spaces"),
         ("p.yaml", "fires: []\n---\nfires: []", "several YAML documents"),
-        ("p.yaml", "fires: &a [*a]", "line 1: not valid YAML: found unconstructable recursive node"),
+        ("p.yaml", "fires: &a [*a]", "line 1: an alias is inside its own anchor"),
         ("p.yaml", "[1]: 2", "a key must be plain text"),
         ("p.yaml", "- 1", "expected keys with values"),
         ("p.yaml", "fires: !!python/object/apply:os.getcwd x", "expected a list in [brackets], not 'x'"),

@@ -135,9 +135,12 @@ def test_export_gives_the_readings_that_it_holds(load, name):
         ("time,T\n1740823200,20\n0,90\n", "T,hall,temperature,C", "line 3: the time '0' is not a Unix time"),
         ("time,point,state\n0,D,3\n", "D,hall,smoke_alarm,", "explain the numbers in the map"),
         ("time,point,state\n0,D,Feuer\n", "D,hall,smoke_alarm,", "as 'Feuer=alarm'"),
-        ("time,point,state\n0,D,Пожар\n", "D,hall,smoke_alarm,", "as 'Пожар=alarm'"),
+        *(
+            (f"time,point,state\n0,D,{word}\n", "D,hall,smoke_alarm,", f"as '{word}=alarm'")
+            for word in ("Пожар", "Alram", "_Fire_", "1*")
+        ),
         *((f"time,T\n0,{hot}\n", "T,hall,temperature,C", "is not a number") for hot in (">150", "9O", "HI")),
-        ("time,room,T\n0,a,20\n5,b,90\n", "T,hall,temperature,C", "has rows of both 'a' and 'b'"),
+        ("time,room,T\n0,101,20\n5,b,90\n", "T,hall,temperature,C", "has rows of both '101' and 'b'"),
         ("time,zone,device,reading\n0,Z,a,20\n5,Z,b,90\n", "Z,hall,temperature,C", "as 'Z/a'"),
         ("time,loop,address,event\n0,1,7,ok\n5,2,7,Fire\n", "7,hall,smoke_alarm,", "as '1/7'"),
         (

@@ -168,7 +168,8 @@ def test_pack_from_real_results_shows_what_was_run_and_nothing_more(tmp_path):
     }
     assert logs.keys() == passed.keys() != set()
     assert all(passed[check] in (tmp_path / "pack" / log).read_text() for check, log in logs.items())
-    assert "The evidence is incomplete" in (tmp_path / "pack" / "evidence.html").read_text("utf-8")
+    page = (tmp_path / "pack" / "evidence.html").read_text("utf-8")
+    assert "The evidence is incomplete" in page and "(theorem)" in page and "(proved)" not in page
 
 
 def test_register_lists_indirect_libraries_but_not_those_for_development(made):
