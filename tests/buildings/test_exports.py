@@ -137,7 +137,7 @@ def test_export_gives_the_readings_that_it_holds(load, name):
         ("time,point,state\n0,D,Feuer\n", "D,hall,smoke_alarm,", "as 'Feuer=alarm'"),
         *(
             (f"time,point,state\n0,D,{word}\n", "D,hall,smoke_alarm,", f"as '{word}=alarm'")
-            for word in ("Пожар", "Alram", "_Fire_", "1*")
+            for word in ("Пожар", "Alram", "*Fire*", "1*")
         ),
         *((f"time,T\n0,{hot}\n", "T,hall,temperature,C", "is not a number") for hot in (">150", "9O", "HI")),
         ("time,room,T\n0,101,20\n5,b,90\n", "T,hall,temperature,C", "has rows of both '101' and 'b'"),
