@@ -1,7 +1,7 @@
 """How many people are harmed with guidance, beside fixed signs, the paper's policy and the least possible.
 
-Each fire is the simulator's own, in a room drawn from a seed. Nothing in the forecast was tuned on these
-buildings, on these fires or on this fire model.
+Each fire is the simulator's own, in a room drawn from a seed. These buildings and fires were made
+after the guidance was last tuned.
 """
 
 import random
@@ -9,32 +9,51 @@ import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 from benchmarks.shapes import crowd, open_plan, tower
+from buildings import load_building
 from safecore import PAPER_POLICY
 from sim import DesignFire, Fire, Guidance, Ignition, PreMovement, Scenario, simulate
 from sim.bound import least_harm
 from sim.fire.detectors import detectors_in, whole_spaces
 
+OFFICE = Path(__file__).parents[1] / "examples" / "office" / "office.ifczip"
+
+
+def with_fire_doors(building, every):
+    """A tower whose corridors have a door across them after every few bays."""
+
+    def is_divided(link):
+        return link.kind == "opening" and int(link.id.rpartition("-")[2]) % every == 0
+
+    links = (
+        replace(link, kind="door", width_mm=1_600) if is_divided(link) else link for link in building.links
+    )
+    return replace(building, links=tuple(links))
+
+
 BUILDINGS = {
-    "two-storey office": (lambda: tower(2, 12, 2, stairs=2, seed=31), 350),
-    "four-storey block": (lambda: tower(4, 8, 2, stairs=3, seed=32), 500),
-    "nine-storey tower": (lambda: tower(9, 5, 2, stairs=2, seed=33), 400),
-    "open plan": (lambda: open_plan(7, exit_mm=1_000), 350),
+    "example office": (lambda: load_building(OFFICE), 300),
+    "two storeys": (lambda: tower(2, 14, 2, stairs=2, seed=41), 350),
+    "three, fire doors": (lambda: with_fire_doors(tower(3, 15, 2, stairs=3, seed=42), 3), 450),
+    "ten storeys": (lambda: tower(10, 5, 2, stairs=2, seed=43), 400),
+    "ten, fire doors": (lambda: with_fire_doors(tower(10, 6, 2, stairs=2, seed=44), 2), 400),
+    "open plan": (lambda: open_plan(8, exit_mm=1_100), 400),
 }
 SENSORS = {
     "ceiling": (("smoke", "temperature"), None),
     "alarms": (("smoke_alarm",), None),
     "head": (("smoke", "temperature"), 2_000),
 }
-FIRES = 3 if "--quick" in sys.argv else 9
+FIRES = 2 if "--quick" in sys.argv else 4
 BURN_S = 600
 
 
 def harmed(name, seed):
     make, people = BUILDINGS[name]
     building, dice = make(), random.Random(f"{name} {seed}")
-    room = dice.choice([space.id for space in building.spaces if space.kind == "room"])
+    room = dice.choice([space.id for space in building.walkable_spaces() if space.kind == "room"])
     growth = dice.choice(("medium", "fast", "fast"))
     doors = tuple(
         (link.id, 1 if room in (link.source, link.target) else dice.choice((0.03, 0.25, 0.5, 1)))
@@ -73,7 +92,7 @@ def main():
     every = []
     with ProcessPoolExecutor(2) as pool:
         for name in BUILDINGS:
-            fires = [counts for _, counts in pool.map(harmed, [name] * FIRES, range(FIRES))]
+            fires = [counts for _, counts in pool.map(harmed, [name] * FIRES, range(100, 100 + FIRES))]
             show(name, fires)
             every += fires
     show("all", every)

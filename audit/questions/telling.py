@@ -89,7 +89,9 @@ class Telling:
         for other in candidates:
             if other.exit not in told:
                 told.add(other.exit)
-                if other.risk != chosen.risk:
+                if other.risk != chosen.risk and self._decision.crossed:
+                    lost = "more exposure to the hazard or to doubtful places"
+                elif other.risk != chosen.risk:
                     lost = f"a higher risk, {other.risk:.4g} against {chosen.risk:.4g}"
                 elif other.cost != chosen.cost:
                     lost = f"the same risk and a higher cost, {other.cost:.12g} against {chosen.cost:.12g}"
@@ -160,7 +162,9 @@ class Telling:
                 yield f"That was open, but {self._label(spell.space)} {state}{self._because(spell)}"
             if clear.threatened:
                 yield f"That was open, but threatened at {names_text(clear.threatened)}."
-            if not clear.cautions and not clear.threatened:
+            if self._decision.crossed:
+                yield "From inside the hazard, the way of least exposure was taken instead."
+            elif not clear.cautions and not clear.threatened:
                 yield "That was open, but crowding, queues or a hazard nearby made it score worse."
 
 
