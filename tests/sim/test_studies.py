@@ -90,7 +90,7 @@ def test_each_study_runs_its_variants(setup, name, variants, monkeypatch):
     study = run_study(name, setup, replicates=1)
     assert len({run["variant"] for run in study.runs}) == len({run["run"] for run in study.runs}) == variants
     assert {(run["movement"], run["evacuated"], run["unsafe_routes"]) for run in study.runs} == {
-        ("paper", 30, 0)
+        ("flow", 30, 0)
     }
     assert study.files[-1].read_bytes().startswith(b"\x89PNG")
 
