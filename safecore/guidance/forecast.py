@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Final
 
 from safecore.guidance.briefing import Briefing
-from safecore.guidance.signals import Signal, Watch, follow_sensors
+from safecore.guidance.signals import Signal, Watch, follow_sensors, signals_at
 from safecore.guidance.spread import Spread
 from safecore.hazards.sensing import CONTACTS
 from safecore.model.observation import MILLI
@@ -14,7 +14,6 @@ from safecore.model.parameters import (
     FIRST_SIGN_LEAVES_MS,
     FOUND_LATE_LEVEL,
     LEAST_NOTICE_MS,
-    SIGN_LASTS_MS,
     TIME_TO_START_MS,
 )
 from safecore.routing.outlook import Outlook
@@ -30,14 +29,15 @@ class Forecast:
     next_ms: int | None = None  # When a threat must be put off or withdrawn, or falls due.
     begun: frozenset[str] = frozenset()  # Threatened by their own sensors, or unwatched and overdue.
     is_found_late: bool = False
+    insistent: frozenset[str] = frozenset()  # Threatened places with a sensor in pre-alarm, or that detects.
+    failed_before: frozenset[str] = frozenset()  # Unknown places that were so before any sign of fire.
 
     def outlook(self, time_ms: int) -> Outlook:
         left_ms = {place: (threat.lost_ms or 0) - time_ms for place, threat in self.threats.items()}
-        for place in self.begun:
-            if self.threats[place].rule == "pre_alarm":  # However old, it may be the alarm next.
-                left_ms[place] = min(left_ms[place], FIRST_SIGN_LEAVES_MS)
+        for place in self.insistent:  # However old the sign, the hazard may be next.
+            left_ms[place] = min(left_ms[place], FIRST_SIGN_LEAVES_MS)
         start_ms = min(self.hazard_ms.values(), default=time_ms) + TIME_TO_START_MS - time_ms
-        return Outlook(left_ms, self.begun, max(start_ms, 0))
+        return Outlook(left_ms, self.begun, max(start_ms, 0), failed_before=self.failed_before)
 
     def lost_ms(self, place: str) -> int | None:
         """When a place became a hazard, or is expected to."""
@@ -49,13 +49,15 @@ def update_forecast(before: Forecast, briefing: Briefing, afresh: bool) -> tuple
     now, conditions = briefing.time_ms, briefing.conditions
     watches = follow_sensors(before.watches, briefing) if briefing.policy.foresight else before.watches
     is_due = afresh or briefing.changes or (before.next_ms is not None and before.next_ms <= now)
-    if not is_due and (watches is before.watches or _signals(watches, now) == _signals(before.watches, now)):
+    if not is_due and (
+        watches is before.watches or signals_at(watches, now) == signals_at(before.watches, now)
+    ):
         return before if watches is before.watches else replace(before, watches=watches), []
     hazard_ms = {place: before.hazard_ms.get(place, now) for place in conditions.fire | conditions.smoke}
     is_found_late = before.is_found_late if before.hazard_ms else _is_found_late(briefing.changes)
-    signals = _signals(watches, now)
+    signals = signals_at(watches, now)
     threats: dict[str, Threat] = {}
-    timers = [ends_ms for signal in signals.values() if (ends_ms := _ends_ms(signal))]
+    timers = [signal.ends_ms for signal in signals.values() if signal.ends_ms is not None]
     if briefing.policy.foresight and (hazard_ms or signals):
         spread = Spread(briefing.site, conditions, now, is_found_late)
         for place, threat in sorted(spread.threats(hazard_ms, _sensed(signals, briefing)).items()):
@@ -68,10 +70,25 @@ def update_forecast(before: Forecast, briefing: Briefing, afresh: bool) -> tuple
     news += [
         Threat(place, None, old.rule) for place, old in sorted(before.threats.items()) if place not in threats
     ]
-    begun = frozenset(
-        place for place, threat in threats.items() if threat.evidence or (threat.lost_ms or 0) <= now
+    overdue = {place for place, threat in threats.items() if (threat.lost_ms or 0) <= now}
+    lasting = [name for name in signals if (signal := watches[name].signal) and signal.ends_ms is None]
+    forecast = Forecast(
+        threats,
+        hazard_ms,
+        watches,
+        next_ms=min(timers, default=None),
+        begun=_covered(signals, threats, briefing) | overdue,
+        is_found_late=is_found_late,
+        insistent=_covered(lasting, threats, briefing),
+        failed_before=conditions.unknown & before.failed_before
+        if hazard_ms or signals
+        else conditions.unknown,
     )
-    return Forecast(threats, hazard_ms, watches, min(timers, default=None), begun, is_found_late), news
+    return forecast, news
+
+
+def _covered(sensors: Iterable[str], threats: Mapping[str, Threat], briefing: Briefing) -> frozenset[str]:
+    return frozenset(place for name in sensors for place in briefing.fusion.covers[name] if place in threats)
 
 
 def _is_found_late(changes: Iterable[Change]) -> bool:
@@ -83,16 +100,6 @@ def _is_found_late(changes: Iterable[Change]) -> bool:
         for evidence in change.evidence
         if evidence.reading.sensor.quantity not in CONTACTS
     )
-
-
-def _signals(watches: Mapping[str, Watch], now: int) -> dict[str, Signal]:
-    signals = {name: watch.signal for name, watch in watches.items() if watch.signal}
-    return {name: signal for name, signal in signals.items() if now < (_ends_ms(signal) or now + 1)}
-
-
-def _ends_ms(signal: Signal) -> int | None:
-    """A trace that comes to nothing is dust or drift. A pre-alarm lasts for as long as the panel shows it."""
-    return None if signal.rule == "pre_alarm" else signal.evidence[-1].time_ms + SIGN_LASTS_MS
 
 
 def _sensed(signals: Mapping[str, Signal], briefing: Briefing) -> Iterator[Threat]:

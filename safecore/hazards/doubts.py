@@ -33,6 +33,11 @@ class Doubts:
         elif reading.sensor.quantity not in CONTACTS:
             self._notice_ruin(coverage, reading, level, elapsed_ms)
 
+    def take_fault(self, fault: Reading, previous: Reading | None) -> None:
+        """A sensor that fails in dense smoke is taken to be in it still, so a fault hides no collapse."""
+        if previous and self.dense_ms.get(fault.sensor.id) == previous.time_ms:
+            self.dense_ms[fault.sensor.id] = fault.time_ms
+
     def _notice_ruin(self, coverage: Coverage, reading: Reading, level: int, elapsed_ms: int | None) -> None:
         name, limits = reading.sensor.id, coverage.limits.values()
         if any(level > limit.on and level > limit.manual for limit in limits):

@@ -36,6 +36,7 @@ class FusionUpdate:
         self.latest[sensor.id] = reading
         self.health.hear(sensor, reading.time_ms)
         if level is None:
+            self.doubts.take_fault(reading, previous)
             self.fail(sensor, "disabled" if reading.state == "disabled" else "faulty")
             return
         elapsed_ms = reading.time_ms - previous.time_ms if previous else 0

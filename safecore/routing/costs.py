@@ -1,6 +1,7 @@
 """The risk and the cost of each step (Equations 2, 3 and 5), and the virtual load (Equation 8)."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Final
 
@@ -63,7 +64,7 @@ class Prices:
     ) -> None:
         self.graph, self.policy = graph, policy
         self.risk_weight = PAPER_RISK_WEIGHT if policy.risk_model == "crowding" else ABOVE_ANY_COST
-        self.risk = _arc_risks(graph, world, conditions, policy, crowd)
+        self.risk = _arc_risks(graph, world, _doubts(graph, conditions, outlook), policy, crowd)
         if outlook.exposure:
             _weigh_parts(self.risk, graph, outlook.exposure)
         # No route enters a dead end, and that is where most people are when planning begins.
@@ -126,6 +127,17 @@ class Prices:
         if entering:
             self._price(entering)
         return entering
+
+
+def _doubts(graph: Graph, conditions: Conditions, outlook: Outlook) -> Conditions:
+    """Risk outranks every deadline, so an old fault would otherwise send people toward the fire."""
+    if not conditions.unknown or graph.arcs_at.keys().isdisjoint(outlook.left_ms):
+        return conditions
+    return replace(
+        conditions,
+        warning=conditions.warning | (conditions.unknown & outlook.begun),
+        unknown=conditions.unknown - (outlook.failed_before - outlook.begun),
+    )
 
 
 def _arc_risks(graph: Graph, world: World, conditions: Conditions, policy: Policy, crowd: Crowd) -> list[int]:

@@ -12,6 +12,7 @@ class Outlook:
     start_ms: int = 0  # Until people can be counted on to have started.
     overhead: frozenset[str] = frozenset()  # Hazards that may still be under the ceiling.
     exposure: Mapping[str, int] = field(default_factory=dict)  # By part of a hazard; 1,000 is the threshold.
+    failed_before: frozenset[str] = frozenset()  # Unknown places that were so before any sign of fire.
 
 
 NO_OUTLOOK: Final = Outlook()

@@ -104,8 +104,25 @@ def check_threats() -> CheckOutcome:
             (drill.state.threats["near"].rule, _exit(drill)),
             ("pre_alarm", "far-exit"),
         )
+        drill.at(605, (point, 0))
+        drill.expect("the rule within the hold", drill.state.threats["near"].rule, "pre_alarm")
+        drill.expect("the withdrawal", Threat("near", None, "pre_alarm") in drill.at(665).threats, True)
+
+    def a_pre_alarm_counts_after_a_trace_that_came_to_nothing() -> None:
+        drill, dusty = Drill(TWO_HALLS), _smoke("near")
+        for time_s in range(0, 400, 50):
+            drill.at(time_s, (dusty, 20_000))
+        for time_s, state, rule in ((400, "pre_alarm", "pre_alarm"), (405, None, "trace")):
+            drill.at(time_s, Reading(time_s * 1_000, dusty, 20_000, state=state))
+            drill.expect("the rule", drill.state.threats["near"].rule, rule)
+
+    def smoke_that_sounds_a_detector_is_never_taken_for_dust() -> None:
+        drill = Drill(TWO_HALLS)
+        for minute in range(20):  # It smoulders, and rises too slowly to be carried forward.
+            drill.at(60 * minute, (_smoke("near"), 30_000 + 4_000 * minute))
+        drill.at(1_145, replace(_P1, time_ms=1_145_000))
         drill.expect(
-            "the withdrawal", Threat("near", None, "pre_alarm") in drill.at(605, (point, 0)).threats, True
+            "the exit and sign", (_exit(drill), drill.state.signs()[2].link), ("far-exit", "far-door")
         )
 
     def a_door_holds_smoke_for_as_long_as_the_sensors_behind_it_say() -> None:
@@ -149,6 +166,8 @@ def check_threats() -> CheckOutcome:
         a_warm_afternoon_is_none,
         falling_oxygen_is_carried_forward_too,
         a_pre_alarm_lasts_while_the_panel_shows_it,
+        a_pre_alarm_counts_after_a_trace_that_came_to_nothing,
+        smoke_that_sounds_a_detector_is_never_taken_for_dust,
         a_door_holds_smoke_for_as_long_as_the_sensors_behind_it_say,
         an_unwatched_place_beside_a_hazard_is_lost_unless_its_door_is_shut,
         smoke_rises_in_a_stair_and_sinks_only_from_a_fire_found_late,
@@ -205,7 +224,38 @@ def check_deadlines() -> CheckOutcome:
             drill.expect("the signs that turned", outcome.signs, ())
         drill.expect("the exits advised since", (_exit(drill), exits), ("far-exit", []))
 
+    def flickering_signs_of_fire_turn_nobody_to_and_fro() -> None:
+        for quantity, value, state in (("smoke", 20_000, None), ("smoke_alarm", 0, "pre_alarm")):
+            drill, sensors = Drill(TWO_HALLS), [Sensor(hall, quantity, (hall,)) for hall in ("near", "far")]
+            drill.at(-5, replace(_P1, time_ms=-5_000))
+            for time_s in range(0, 280, 10):
+                sensors.reverse()
+                outcome = drill.at(
+                    time_s, Reading(time_s * 1_000, sensors[0], value, state=state), (sensors[1], 0)
+                )
+                turned = outcome.signs, [decision for decision in outcome.decisions if decision.changed]
+                if time_s > 10:
+                    drill.expect("the signs and routes that turned", turned, ((), []))
+
+    def a_failed_sensor_sends_nobody_toward_a_fire() -> None:
+        far_heat = Sensor("far heat", "temperature", ("far",))
+        for before, then in (
+            ((_smoke("far"), None), [(_ALARM, MICRO)]),
+            ((_smoke("far"), None), [(_ALARM, MICRO), *_clear("near")]),
+            ((_smoke("far"), None), [(_smoke("near"), 110_000)]),
+            ((far_heat, 43 * MICRO), [(_ALARM, MICRO), (_HEAT, None)]),
+        ):
+            drill = Drill(TWO_HALLS)
+            drill.at(0, _P1, before)
+            drill.expect("the exit", _exit(drill), "near-exit")
+            drill.at(5, *then)
+            drill.expect(
+                "the exit and sign", (_exit(drill), drill.state.signs()[2].link), ("far-exit", "far-door")
+            )
+
     return worked(
+        a_failed_sensor_sends_nobody_toward_a_fire,
+        flickering_signs_of_fire_turn_nobody_to_and_fro,
         a_crowd_uses_it_fully_until_then,
         one_person_in_time_takes_it_under_any_coordination,
         nobody_is_turned_round_who_is_nearly_through,

@@ -161,7 +161,7 @@ def check_sensors() -> CheckOutcome:
 def check_doubts() -> CheckOutcome:
     """A burnt or collapsed sensor keeps its place closed until an operator acts."""
 
-    def play(sensor: Sensor, *values: int) -> Drill:
+    def play(sensor: Sensor, *values: int | None) -> Drill:
         drill = Drill()
         for count, value in enumerate((*values, *[values[-1]] * 30)):
             drill.at(5 * count, (sensor, value))
@@ -172,6 +172,7 @@ def check_doubts() -> CheckOutcome:
             (_HEAT, (200 * MICRO + 1, *range(200 * MICRO, 0, -10 * MICRO))),
             (_HEAT, (800 * MICRO, 0)),
             (_SMOKE, (800_000, 800_000, 0)),
+            (_SMOKE, (800_000, 800_000, *[None] * 30, 0)),
             (_SMOKE, (800_000, 800_000, 300_000, 130_000, 0)),
         ):
             drill = play(sensor, *values)

@@ -135,4 +135,11 @@ def check_notices() -> CheckOutcome:
         expected = [("B", 1, 0, 65_000), ("P1", 2, 1, 93_000), ("W", 2, 1, 93_000), ("A", 1, 0, 121_000)]
         drill.expect("the notices", notices, expected)
 
-    return worked(the_place_lost_soonest_comes_first)
+    def a_large_crowd_is_brought_up_to_date_once_a_minute() -> None:
+        drill = Drill(_WING)
+        drill.at(0, *_crowd("office", 402), (Sensor("S", "smoke_alarm", ("lobby",)), MICRO))
+        drill.expect("the counts", [notice.people for notice in drill.at(5).rescues], [402] * 402)
+        drill.expect("the notices", drill.at(10, Position(Occupant("P1"), OUTDOORS, 10_000)).rescues, ())
+        drill.expect("the counts", [notice.people for notice in drill.at(65).rescues], [401] * 401)
+
+    return worked(the_place_lost_soonest_comes_first, a_large_crowd_is_brought_up_to_date_once_a_minute)

@@ -115,6 +115,8 @@ class SensorModel:
         gap_ms = reading.time_ms - before.time_ms if before else 0
         self.latest[name], self.heard_ms[name] = reading, reading.time_ms
         if not believed(reading):
+            if before and self.dense_ms.get(name) == before.time_ms:
+                self.dense_ms[name] = reading.time_ms
             self._fail(name, "disabled" if reading.state == "disabled" else "faulty")
             self._restart_hold(name)
             return
