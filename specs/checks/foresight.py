@@ -239,22 +239,28 @@ def check_deadlines() -> CheckOutcome:
 
     def a_failed_sensor_sends_nobody_toward_a_fire() -> None:
         far_heat = Sensor("far heat", "temperature", ("far",))
-        for before, then in (
-            ((_smoke("far"), None), [(_ALARM, MICRO)]),
-            ((_smoke("far"), None), [(_ALARM, MICRO), *_clear("near")]),
-            ((_smoke("far"), None), [(_smoke("near"), 110_000)]),
-            ((far_heat, 43 * MICRO), [(_ALARM, MICRO), (_HEAT, None)]),
+        for before, then, sign in (
+            ((_smoke("far"), None), [(_ALARM, MICRO)], "far-door"),
+            ((_smoke("far"), None), [(_ALARM, MICRO), *_clear("near")], "near-door"),  # No smoke has begun.
+            ((_smoke("far"), None), [(_smoke("near"), 110_000)], "far-door"),
+            ((far_heat, 43 * MICRO), [(_ALARM, MICRO), (_HEAT, None)], "far-door"),
         ):
             drill = Drill(TWO_HALLS)
             drill.at(0, _P1, before)
             drill.expect("the exit", _exit(drill), "near-exit")
             drill.at(5, *then)
-            drill.expect(
-                "the exit and sign", (_exit(drill), drill.state.signs()[2].link), ("far-exit", "far-door")
-            )
+            drill.expect("the exit and sign", (_exit(drill), drill.state.signs()[2].link), ("far-exit", sign))
+
+    def a_sensor_that_fails_in_the_fire_is_still_shunned() -> None:
+        drill = Drill(TWO_HALLS)
+        drill.at(0, _P1, (_ALARM, MICRO), *_clear("near", "far"))
+        drill.expect("the exit", _exit(drill), "far-exit")
+        drill.at(5, (_smoke("far"), None))
+        drill.expect("the exit", _exit(drill), "near-exit")
 
     return worked(
         a_failed_sensor_sends_nobody_toward_a_fire,
+        a_sensor_that_fails_in_the_fire_is_still_shunned,
         flickering_signs_of_fire_turn_nobody_to_and_fro,
         a_crowd_uses_it_fully_until_then,
         one_person_in_time_takes_it_under_any_coordination,
