@@ -112,9 +112,10 @@ def check_threats() -> CheckOutcome:
         drill, dusty = Drill(TWO_HALLS), _smoke("near")
         for time_s in range(0, 400, 50):
             drill.at(time_s, (dusty, 20_000))
-        for time_s, state, rule in ((400, "pre_alarm", "pre_alarm"), (405, None, "trace")):
-            drill.at(time_s, Reading(time_s * 1_000, dusty, 20_000, state=state))
-            drill.expect("the rule", drill.state.threats["near"].rule, rule)
+        drill.at(400, Reading(400_000, dusty, 20_000, state="pre_alarm"))
+        drill.expect("the rule", drill.state.threats["near"].rule, "pre_alarm")
+        drill.at(405, (dusty, 20_000))
+        drill.expect("the rule afterwards", drill.state.threats["near"].rule, "trace")
 
     def smoke_that_sounds_a_detector_is_never_taken_for_dust() -> None:
         drill = Drill(TWO_HALLS)
@@ -225,14 +226,14 @@ def check_deadlines() -> CheckOutcome:
         drill.expect("the exits advised since", (_exit(drill), exits), ("far-exit", []))
 
     def flickering_signs_of_fire_turn_nobody_to_and_fro() -> None:
-        for quantity, value, state in (("smoke", 20_000, None), ("smoke_alarm", 0, "pre_alarm")):
-            drill, sensors = Drill(TWO_HALLS), [Sensor(hall, quantity, (hall,)) for hall in ("near", "far")]
+        for sign in (Reading(0, _smoke("near"), 20_000), Reading(0, _ALARM, 0, state="pre_alarm")):
+            sensors = [Sensor(hall, sign.sensor.quantity, (hall,)) for hall in ("near", "far")]
+            drill = Drill(TWO_HALLS)
             drill.at(-5, replace(_P1, time_ms=-5_000))
             for time_s in range(0, 280, 10):
                 sensors.reverse()
-                outcome = drill.at(
-                    time_s, Reading(time_s * 1_000, sensors[0], value, state=state), (sensors[1], 0)
-                )
+                flicker = replace(sign, time_ms=time_s * 1_000, sensor=sensors[0])
+                outcome = drill.at(time_s, flicker, (sensors[1], 0))
                 turned = outcome.signs, [decision for decision in outcome.decisions if decision.changed]
                 if time_s > 10:
                     drill.expect("the signs and routes that turned", turned, ((), []))
