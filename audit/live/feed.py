@@ -93,6 +93,8 @@ def _spelling(reading: Reading, table: Values) -> str:
         return reading.state
     if not sensor.unit:
         return "alarm" if reading.value else "normal"
+    if reading.value == 0 and sensor.unit == "visibility_m":  # A fire model's cap, which is clean air.
+        return "1e9"
     return "alarm" if table.get(reading.raw) == "alarm" else reading.raw
 
 

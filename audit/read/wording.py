@@ -62,6 +62,8 @@ def reading_text(row: Sensed | DetectionRow, when: When = time_text) -> str:
         return ""
     sensor, at = _sensor_text(row), when(row.reading_time_s)
     if (meaning := QUANTITIES.get(row.quantity or "")) and meaning.is_contact:
+        if not isinstance(row, DetectionRow) and row.value is None and row.risk == 0:
+            return f"{sensor} was back to normal at {at}"
         return f"{sensor} signalled {'' if row.value is None else f'{row.value:g} '}at {at}"
     no_number = "a value off its scale" if isinstance(row, DetectionRow) or row.risk else "no number"
     value = no_number if row.value is None else _value_text(row.value, row.unit)
