@@ -19,8 +19,8 @@ from sim.fire.cfast import run_in
 from sim.fire.enclosure import enclose
 from sim.fire.truth import Truth
 from sim.fire.two_layer import burn_in
-from sim.layout import layout_of
 from sim.scenario.catalogue import FOLDER, MissingModelError, find_in_corpus
+from sim.topology import topology_of
 
 ROOT = Path(__file__).parents[1]
 BURN_S = 360
@@ -49,7 +49,7 @@ def cases(every):
 
 
 def untenable_s(fire, building):
-    spans = Truth(fire, layout_of(building), Tenability()).spans
+    spans = Truth(fire, topology_of(building), Tenability()).spans
     return {span.place: span.start_s for span in reversed(spans)}
 
 

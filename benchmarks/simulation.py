@@ -22,7 +22,7 @@ from safecore import DEFAULT_POLICY, OUTDOORS, Building, Link, Space
 from safecore.model.parameters import SPEED_MM_PER_S
 from sim import Scenario, simulate, validation
 from sim.bound import lower_bound
-from sim.layout import layout_of
+from sim.topology import topology_of
 
 TARGET_RATIO = 2
 TARGET_FIRE_S = 20
@@ -62,7 +62,7 @@ def run_peer(scenario):
 
 
 def run_ours(scenario):
-    layout_of.cache_clear()
+    topology_of.cache_clear()
     return simulate(scenario)
 
 

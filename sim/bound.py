@@ -15,9 +15,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, dijkstra, maximum_flow
 
-from sim.layout import Floats, Ints
 from sim.movement.flow import walks_to_doors
 from sim.result import Result, Trace
+from sim.topology import Floats, Ints
 
 PRECISION: Final = 0.004
 _EDGES: Final = 200_000  # The network's size, which sets the number of slices between these two.
@@ -47,7 +47,7 @@ def lower_bound(result: Result) -> float | None:
     people = trace.who[trace.space == 0]
     if result.movement != "flow" or not len(people):
         return None
-    network, first_s, alone_s = _network(trace, people, np.full(len(trace.layout.ids), np.inf))
+    network, first_s, alone_s = _network(trace, people, np.full(len(trace.topology.ids), np.inf))
     return float(np.floor((first_s + _search(network, alone_s - first_s)) * 10) / 10)
 
 
@@ -56,13 +56,13 @@ def least_harm(result: Result) -> int | None:
 
     It is None unless the movement was `flow`. Air that becomes tenable again is taken never to have failed.
     """
-    trace, layout = result.trace, result.trace.layout
+    trace, topology = result.trace, result.trace.topology
     if result.movement != "flow":
         return None
-    lost_s = np.full(len(layout.ids), np.inf)
+    lost_s = np.full(len(topology.ids), np.inf)
     for span in reversed(trace.spans):
         if span.kind != "blocked" and span.end_s == np.inf:
-            lost_s[layout.parts.get(span.place, [])] = span.start_s
+            lost_s[topology.parts.get(span.place, [])] = span.start_s
     people = np.flatnonzero(trace.started_s < np.minimum(lost_s[trace.space[trace.arc < 0]], trace.allowed_s))
     if not result.harmed or not len(people):
         return result.harmed
@@ -81,10 +81,10 @@ def least_harm(result: Result) -> int | None:
 
 def _network(trace: Trace, people: Ints, lost_s: Floats) -> tuple[_Network, float, float]:
     """Also when its slices begin, and when the last person would be out if alone."""
-    layout, arcs = trace.layout, _usable_arcs(trace)
-    tail, head = np.array(layout.tail)[arcs], np.array(layout.head)[arcs]
-    walk_s = np.array(layout.walk_s)[arcs]
-    to_exit_s = _walks_to_exit(tail, head, walk_s, len(layout.ids))
+    topology, arcs = trace.topology, _usable_arcs(trace)
+    tail, head = np.array(topology.tail)[arcs], np.array(topology.head)[arcs]
+    walk_s = np.array(topology.walk_s)[arcs]
+    to_exit_s = _walks_to_exit(tail, head, walk_s, len(topology.ids))
     people = people[np.isfinite(to_exit_s[trace.space[trace.arc < 0][people]])]
     origin, mobility = trace.space[trace.arc < 0][people], trace.mobility[people]
     leads_out = np.isfinite(to_exit_s[head])
@@ -95,29 +95,29 @@ def _network(trace: Trace, people: Ints, lost_s: Floats) -> tuple[_Network, floa
         tail,
         head,
         np.maximum(walk_s[leads_out] + to_exit_s[head] - to_exit_s[tail], 0) / fastest,
-        np.array(layout.flow_per_s)[arcs][leads_out],
+        np.array(topology.flow_per_s)[arcs][leads_out],
         origin,
         soonest_s - first_s,
-        lost_s[tail] + (to_exit_s[tail] - walks_to_doors(layout)[arcs][leads_out]) / fastest - first_s,
+        lost_s[tail] + (to_exit_s[tail] - walks_to_doors(topology)[arcs][leads_out]) / fastest - first_s,
     )
     alone_s = float((trace.started_s[people] + to_exit_s[origin] / mobility).max(initial=0))
     return network, first_s, alone_s
 
 
 def _usable_arcs(trace: Trace) -> Ints:
-    layout = trace.layout
+    topology = trace.topology
     ever = {span.place for span in trace.spans}
     barred: set[int] = set()
     for span in trace.spans:
         if span.start_s == 0 and span.end_s == np.inf:
-            barred.update(layout.arcs_of.get(span.place, ()))
+            barred.update(topology.arcs_of.get(span.place, ()))
             # People do flee from one hazard into smoke.
             barred.update(
                 arc
-                for arc in layout.entering(span.place)
-                if span.kind != "smoke" or layout.places[layout.tail[arc]] not in ever
+                for arc in topology.entering(span.place)
+                if span.kind != "smoke" or topology.places[topology.tail[arc]] not in ever
             )
-    return np.array([arc for arcs in layout.leaving for arc in arcs if arc not in barred], np.int64)
+    return np.array([arc for arcs in topology.leaving for arc in arcs if arc not in barred], np.int64)
 
 
 def _walks_to_exit(tail: Ints, head: Ints, walk_s: Floats, spaces: int) -> Floats:

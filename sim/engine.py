@@ -9,17 +9,18 @@ import numpy as np
 import safecore
 from buildings.progress import Progress, quiet
 from safecore import Action, Observation, Outcome, Position
+from sim.doubts import doubts
 from sim.fire.detectors import detects, installed
 from sim.fire.dose import INCAPACITATING
 from sim.fire.sensors import Sensors
 from sim.fire.truth import Surroundings, truth_of
-from sim.layout import layout_of
 from sim.movement.automaton import Automaton
 from sim.movement.crowd import Crowd
 from sim.movement.flow import Flow
 from sim.result import Advised, Result, Told, Trace, measure
 from sim.scenario.chance import draw_delays, draw_followers, draw_mobility
 from sim.scenario.definition import Scenario
+from sim.topology import topology_of
 
 
 class Guide(Protocol):
@@ -32,7 +33,7 @@ class Unrecorded:
     """The core alone, for runs that can be made again from their seed."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.state = safecore.start(layout_of(scenario.building).site, scenario.policy)
+        self.state = safecore.start(topology_of(scenario.building).site, scenario.policy)
 
     def step(self, observation: Observation, /) -> Outcome:
         self.state, outcome = safecore.step(self.state, observation)
@@ -56,11 +57,11 @@ def simulate(scenario: Scenario, guide: Guide | None = None, progress: Progress 
 class _Run:
     def __init__(self, scenario: Scenario, guide: Guide | None) -> None:
         self.scenario, self.guide, self.air = scenario, guide, scenario.fire.air()
-        self.layout = layout = layout_of(scenario.building)
-        self.crowd = Crowd(layout, scenario.positions, greedy=scenario.movement == "paper")
-        self.sensors = Sensors(scenario, layout)
-        self.truth = truth_of(scenario.fire, layout, scenario.tenability)
-        self.spans, self.surroundings = self.truth.spans, Surroundings(self.truth, len(layout.ids))
+        self.topology = topology = topology_of(scenario.building)
+        self.crowd = Crowd(topology, scenario.positions, greedy=scenario.movement == "paper")
+        self.sensors = Sensors(scenario, topology)
+        self.truth = truth_of(scenario.fire, topology, scenario.tenability)
+        self.spans, self.surroundings = self.truth.spans, Surroundings(self.truth, len(topology.ids))
         self.mobility, self.delays = draw_mobility(scenario), draw_delays(scenario)
         self.model = (
             Flow(self.crowd, self.mobility, self.surroundings, scenario.step_s)
@@ -69,9 +70,9 @@ class _Run:
         )
         self.heeding = draw_followers(scenario)
         if scenario.guidance.by == "signs":
-            places = layout.parts if scenario.guidance.signs is None else scenario.guidance.signs
+            places = topology.parts if scenario.guidance.signs is None else scenario.guidance.signs
             signed = {
-                space for place in places for space in layout.parts.get(place) or [layout.locate(place)]
+                space for place in places for space in topology.parts.get(place) or [topology.locate(place)]
             }
             self.crowd.put_up_signs(signed, self.heeding)
         people = len(scenario.positions)
@@ -97,14 +98,14 @@ class _Run:
         return sorted(
             (noticed_s[place], who)
             for name, who in self.number.items()
-            if (place := self.layout.places[self.crowd.space[who]]) in noticed_s
+            if (place := self.topology.places[self.crowd.space[who]]) in noticed_s
             and name not in self.scenario.asleep
         )
 
     def finish(self, progress: Progress) -> Result:
         scenario, crowd, people = self.scenario, self.crowd, len(self.scenario.positions)
         period_ms, step_ms = scenario.policy.period_ms, round(self.model.step_s * 1000)
-        end_ms = round(min(scenario.duration_s, self.air.end_s if self.air else inf) * 1000)
+        end_ms = round(min(scenario.duration_s, scenario.fire.end_s) * 1000)
         changes = sorted({round(s * 1000) for h in self.spans for s in (h.start_s, h.end_s) if s < inf})
         quiet_ms = self._quiet_ms(changes, end_ms)
         if not scenario.alarm_follows_detection:
@@ -143,37 +144,33 @@ class _Run:
             end_s=now_ms / 1000,
             allowed_s=end_ms / 1000,
         )
-        return measure(scenario, trace, self.told, self._notes(now_ms / 1000))
+        return measure(scenario, trace, self.told, self._notes(trace))
 
     def _quiet_ms(self, changes: list[int], end_ms: int) -> int:
         """After this the air stays as it is, and no news of it is still on its way to the core."""
         if self.air:
             return end_ms
         fire, policy = self.scenario.fire, self.scenario.policy
-        last_ms = max(
-            [
-                0,
-                *changes[-1:],
-                *(r.time_ms for r in (*fire.logged[-1:], *fire.probed[-1:], *fire.scripted[-1:])),
-            ]
-        )
+        inputs = (fire.logged, fire.probed, fire.scripted, fire.resets)
+        last_ms = max([0, *changes[-1:], *(each[-1].time_ms for each in inputs if each)])
         clearing_ms = policy.hold_ms if fire.logged else 0
         return last_ms + clearing_ms + round(self.scenario.sensing.delay_s * 1000) + policy.period_ms
 
-    def _notes(self, end_s: float) -> tuple[str, ...]:
-        fire = self.scenario.fire
-        notes = [*fire.notes, *(self.air.notes if self.air else ()), *installed(fire, self.layout).notes]
+    def _notes(self, trace: Trace) -> tuple[str, ...]:
+        fire, end_s = self.scenario.fire, trace.end_s
+        notes = [*fire.notes, *(self.air.notes if self.air else ()), *installed(fire, self.topology).notes]
         if unknown := len(fire.unmeasured(self.scenario.building)):
             notes.append(
                 f"The fire's data leaves out {unknown:,} of the spaces, which are taken to stay clear."
             )
         if self.told.alarm_s is None:
             notes.append("No sensor detected the fire, so no alarm was raised.")
-        if self.air and end_s >= self.air.end_s and not self._settled():
+        if end_s >= fire.end_s and not self._settled():
             notes.append(
                 f"The modelled fire ends at {end_s:,.0f} s, and the run with it, before all had moved."
             )
-        return tuple(notes)
+        last_out_s = None if self.crowd.inside else trace.enter_s.max().item()
+        return (*notes, *doubts(self.scenario, last_out_s))
 
     def _advance(self, start_s: float, end_s: float) -> None:
         while self.starts and self.starts[0][0] < end_s:
@@ -209,7 +206,7 @@ class _Run:
 
     def _change_hazards(self, time_s: float) -> list[int]:
         """Return the people who can see the change, or who may have been waiting for it."""
-        crowd, tail = self.crowd, self.layout.tail
+        crowd, tail = self.crowd, self.topology.tail
         before, danger_before = crowd.closed, np.array(crowd.danger)
         crowd.set_hazards(span for span in self.spans if span.start_s <= time_s < span.end_s)
         danger = np.array(crowd.danger)
@@ -223,7 +220,7 @@ class _Run:
         return people
 
     def _arcs(self, place: str) -> list[int]:
-        return self.layout.arcs_of.get(place) or self.layout.entering(place)
+        return self.topology.arcs_of.get(place) or self.topology.entering(place)
 
     def _observe(self, time_ms: int) -> Observation:
         spaces, positions, told = self.crowd.spaces, self.scenario.positions, self.told
@@ -237,14 +234,15 @@ class _Run:
         # Only personal guidance knows where people are.
         moved = np.flatnonzero(spaces != self.reported).tolist() * (self.scenario.guidance.by == "personal")
         self.reported = spaces.copy()
+        start = (Action(time_ms, "start", "", "simulator", "the alarm is raised"),) if by_hand else ()
         return Observation(
             time_ms,
             (*readings, *self.sensors.count(time_ms, spaces)),
             tuple(
-                Position(positions[who].occupant, self.layout.ids[self.crowd.space[who]], time_ms)
+                Position(positions[who].occupant, self.topology.ids[self.crowd.space[who]], time_ms)
                 for who in moved
             ),
-            (Action(time_ms, "start", "", "simulator", "the alarm is raised"),) if by_hand else (),
+            (*self.sensors.resets(time_ms), *start),
             () if time_ms else self.sensors.all,
         )
 
@@ -271,8 +269,10 @@ class _Run:
         return self._pass_on(outcome, heeded)
 
     def _pass_on(self, outcome: Outcome, heeded: bool) -> list[int]:
-        layout, told, turned = self.layout, self.told, []
-        hazardous = {layout.ids[space] for place, _ in self.known for space in layout.parts.get(place, ())}
+        topology, told, turned = self.topology, self.told, []
+        hazardous = {
+            topology.ids[space] for place, _ in self.known for space in topology.parts.get(place, ())
+        }
         hazardous.update(place for place, _ in self.known)
         told.decisions += len(outcome.decisions)
         for decision in outcome.decisions:

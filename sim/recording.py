@@ -5,9 +5,9 @@ from audit.database import Db
 from buildings.progress import Progress, quiet
 from safecore import Observation, Outcome
 from sim.engine import simulate
-from sim.layout import layout_of
 from sim.result import Result
 from sim.scenario.definition import Scenario
+from sim.topology import topology_of
 
 
 def simulate_recorded(
@@ -21,14 +21,14 @@ def simulate_recorded(
     about |= {"scenario name": scenario.name or scenario.building.name, "guidance": scenario.guidance.by}
     if air is not None:
         about["modelled sensors"] = "assumed" if scenario.fire.sensors is None else "as the scenario states"
-    site = layout_of(scenario.building).site
+    site = topology_of(scenario.building).site
     with Recorder(db, site, scenario.policy, "simulated", sources=about | (sources or {})) as recorder:
         return simulate(scenario, recorder, progress), recorder.run_id, recorder.digest
 
 
 class _Digester:
     def __init__(self, scenario: Scenario) -> None:
-        self.journal = Journal(layout_of(scenario.building).site, scenario.policy, About("simulated"))
+        self.journal = Journal(topology_of(scenario.building).site, scenario.policy, About("simulated"))
 
     def step(self, observation: Observation, /) -> Outcome:
         return self.journal.step(observation)[0]

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from sim.fire.truth import Span
-from sim.layout import Floats, Ints, Layout
 from sim.movement.crowd import Crowd
 from sim.scenario.definition import Scenario
+from sim.topology import Floats, Ints, Topology
 
 Contact = Literal["walked in", "overtaken"]
 
@@ -24,7 +24,7 @@ class Advised(NamedTuple):
 class Trace:
     """Every stay of a person in a space, ordered by person and then time. Outdoors is the last."""
 
-    layout: Layout
+    topology: Topology
     who: Ints
     space: Ints
     arc: Ints  # By which they came; -1 where they began.
@@ -45,18 +45,18 @@ class Trace:
         who = np.concatenate([np.arange(people), moves["who"]])
         order = np.argsort(who, kind="stable")
         who = who[order]
-        space = np.concatenate([crowd.origins, np.array(crowd.layout.head, np.int64)[moves["arc"]]])[order]
+        space = np.concatenate([crowd.origins, np.array(crowd.topology.head, np.int64)[moves["arc"]]])[order]
         arc = np.concatenate([np.full(people, -1), moves["arc"]])[order]
         enter_s = np.concatenate([np.zeros(people), moves["time_s"]])[order]
         leave_s = np.where(np.diff(who, append=-1) == 0, np.roll(enter_s, -1), np.inf)
-        return Trace(crowd.layout, who, space, arc, enter_s, leave_s, started_s, **rest)
+        return Trace(crowd.topology, who, space, arc, enter_s, leave_s, started_s, **rest)
 
     def contacts(self, kind: str) -> Iterator[tuple[int, float, float, Contact]]:
         """Each time that someone was in a hazard: who, from when, until when, and how it came about."""
         order = np.argsort(self.space, kind="stable") if self.spans else self.space[:0]
-        first = np.searchsorted(self.space[order], np.arange(len(self.layout.ids) + 1))
+        first = np.searchsorted(self.space[order], np.arange(len(self.topology.ids) + 1))
         for span in self.spans:
-            for space in self.layout.parts.get(span.place, ()) if span.kind == kind else ():
+            for space in self.topology.parts.get(span.place, ()) if span.kind == kind else ():
                 stays = order[first[space] : first[space + 1]]
                 stays = stays[(self.leave_s[stays] > span.start_s) & (self.enter_s[stays] < span.end_s)]
                 for stay in stays.tolist():
@@ -164,16 +164,16 @@ def _first_contacts(trace: Trace, kind: str) -> dict[int, Contact]:
 
 
 def _margins(trace: Trace) -> tuple[Margin, ...]:
-    layout = trace.layout
-    wholes = np.array(layout.whole)[trace.space]
+    topology = trace.topology
+    wholes = np.array(topology.whole)[trace.space]
     # Whoever never left needed at least until they collapsed or would have set off, or until the end.
     needed_s = np.minimum(np.maximum(trace.collapsed_s, trace.started_s), trace.end_s)[trace.who]
-    last_s = np.full(len(layout.ids), -np.inf)
+    last_s = np.full(len(topology.ids), -np.inf)
     np.maximum.at(last_s, wholes, np.where(trace.leave_s < np.inf, trace.leave_s, needed_s))
     remaining = np.bincount(wholes[trace.leave_s == np.inf], minlength=len(last_s))
     first_s = {span.place: span.start_s for span in reversed(trace.spans) if span.kind in ("fire", "smoke")}
     margins = []
-    for place, (space, *_) in sorted(layout.parts.items()):
+    for place, (space, *_) in sorted(topology.parts.items()):
         if space:
             aset_s, rset_s = first_s.get(place), _seconds(last_s.item(space))
             margin_s = None if aset_s is None or rset_s is None else round(aset_s - rset_s, 3)
@@ -208,7 +208,7 @@ def measure(scenario: Scenario, trace: Trace, told: Told, notes: tuple[str, ...]
             position.space,
             _seconds(trace.started_s.item(who)),
             None if space else _seconds(time_s),
-            None if space else trace.layout.link_ids[arc],
+            None if space else trace.topology.link_ids[arc],
             tuple(told.advised[who]),
             fire.get(who),
             smoke.get(who),
@@ -221,7 +221,7 @@ def measure(scenario: Scenario, trace: Trace, told: Told, notes: tuple[str, ...]
     )
     times = [journey.out_s for journey in journeys if journey.out_s is not None]
     used = Counter(journey.exit for journey in journeys)
-    exits = {name: used[name] for name in trace.layout.exits}
+    exits = {name: used[name] for name in trace.topology.exits}
     blocked = sum(not j.exit and bool(j.advised) and j.advised[-1].exit is None for j in journeys)
     by_fire, by_smoke = Counter(fire.values()), Counter(smoke.values())
     return Result(

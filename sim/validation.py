@@ -15,10 +15,10 @@ from safecore import DEFAULT_POLICY, OUTDOORS, Building, Link, Occupant, Positio
 from safecore.model.building import LinkKind
 from safecore.model.parameters import SPEED_MM_PER_S
 from sim.engine import simulate
-from sim.layout import Floats
 from sim.result import Result, Trace
 from sim.scenario.chance import draw_delays
 from sim.scenario.definition import PreMovement, Scenario
+from sim.topology import Floats
 
 # From jupedsim-network 0.5.0 with no walk to the door; `benchmarks.simulation` gives it our lengths.
 PEER_S: Final = {"room": 109, "four exits": 274, "two exits": 549}
@@ -27,7 +27,7 @@ _NEAREST_EXIT: Final = replace(DEFAULT_POLICY, coordination="none")
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class MovementTest:
     test: str
     set_up: str
     expected: str
@@ -69,24 +69,24 @@ def _corridor(people: tuple[Position, ...]) -> Scenario:
     return _scenario([_space("corridor", 80)], [_link("corridor", OUTDOORS, 40, 2, "opening")], people)
 
 
-def walk_corridor() -> Check:
+def walk_corridor() -> MovementTest:
     time_s = _clearance_s(simulate(_corridor(_people("corridor", 1, 1000 / SPEED_MM_PER_S["level"]))))
-    return Check("IMO 1", "1 m/s along 40 m", "40 s", f"{time_s:.1f} s", abs(time_s - 40) < 0.1)
+    return MovementTest("IMO 1", "1 m/s along 40 m", "40 s", f"{time_s:.1f} s", abs(time_s - 40) < 0.1)
 
 
-def _walk_stair(test: str, way: str, floor: int) -> Check:
+def _walk_stair(test: str, way: str, floor: int) -> MovementTest:
     spaces = [_space("start", 10, floor), _space("end", 10)]
     links = [_link("start", "end", 10, 2, "stair"), _link("end", OUTDOORS, 0, 2)]
     people = _people("start", 1, 1000 / SPEED_MM_PER_S["stairs"])
     time_s = _clearance_s(simulate(_scenario(spaces, links, people)))
-    return Check(test, f"1 m/s {way} 10 m of stair", "10 s", f"{time_s:.1f} s", abs(time_s - 10) < 0.1)
+    return MovementTest(test, f"1 m/s {way} 10 m of stair", "10 s", f"{time_s:.1f} s", abs(time_s - 10) < 0.1)
 
 
-def climb_stair() -> Check:
+def climb_stair() -> MovementTest:
     return _walk_stair("IMO 2", "up", -1)
 
 
-def descend_stair() -> Check:
+def descend_stair() -> MovementTest:
     return _walk_stair("IMO 3", "down", 1)
 
 
@@ -94,10 +94,10 @@ def small_room() -> Scenario:
     return _scenario([_space("room", 40)], [_link("room", OUTDOORS, 4, 1)], _people("room", 100))
 
 
-def exit_flow() -> Check:
+def exit_flow() -> MovementTest:
     result = simulate(small_room())
     time_s, flow = _clearance_s(result), 99 / float(np.ptp(_out_s(result)))
-    return Check(
+    return MovementTest(
         "IMO 4",
         "100 people, 8 × 5 m room, 1 m exit",
         f"at most 1.33 people/s; within 15% of {PEER_S['room']} s",
@@ -106,16 +106,18 @@ def exit_flow() -> Check:
     )
 
 
-def response_times() -> Check:
+def response_times() -> MovementTest:
     room = _scenario([_space("room", 40)], [_link("room", OUTDOORS, 4, 100)], _people("room", 10))
     scenario = replace(room, pre_movement=PreMovement(10, 100, "uniform"))
     began_s = _out_s(simulate(scenario)) - 4_000 / SPEED_MM_PER_S["level"]
     error_s = float(np.abs(began_s - draw_delays(scenario)).max())
     measured = f"largest error {error_s:.2f} s"
-    return Check("IMO 5", "10 people, delays of 10 to 100 s", "each starts on time", measured, error_s < 0.05)
+    return MovementTest(
+        "IMO 5", "10 people, delays of 10 to 100 s", "each starts on time", measured, error_s < 0.05
+    )
 
 
-def speed_distribution() -> Check:
+def speed_distribution() -> MovementTest:
     from scipy.stats import kstest
 
     low, high = 0.97, 1.62
@@ -123,7 +125,7 @@ def speed_distribution() -> Check:
     hall = _scenario([_space("hall", 2_000)], [_link("hall", OUTDOORS, 40, 100)], people)
     speeds = 40 / _out_s(simulate(replace(hall, jitter=(high - low) / (high + low))))
     p_value = kstest(speeds, "uniform", (low, high - low)).pvalue
-    return Check(
+    return MovementTest(
         "IMO 7",
         "50 people, speeds uniform on 0.97 to 1.62 m/s",
         "the walked speeds fit",
@@ -147,13 +149,13 @@ def _cross_against(opposing: int) -> float:
     against = tuple(Position(Occupant(f"far{n}", step_free=True), "far") for n in range(opposing))
     result = simulate(_scenario(spaces, links, _people("near", 100) + against))
     trace = result.trace
-    crossed_s = trace.enter_s[(trace.who < 100) & (trace.space == trace.layout.number["far"])]
+    crossed_s = trace.enter_s[(trace.who < 100) & (trace.space == trace.topology.number["far"])]
     return float(crossed_s.max()) if len(crossed_s) == 100 and _clearance_s(result) < np.inf else np.inf
 
 
-def counterflow() -> Check:
+def counterflow() -> MovementTest:
     times_s = [_cross_against(opposing) for opposing in (0, 10, 50, 100)]
-    return Check(
+    return MovementTest(
         "IMO 8",
         "100 people cross a 2 m corridor against 0, 10, 50 and 100",
         "the time rises",
@@ -171,9 +173,9 @@ def large_room(exits: int) -> Scenario:
     return _scenario([replace(_space(part, 600 / exits), part_of="room") for part in parts], links, people)
 
 
-def halved_exits() -> Check:
+def halved_exits() -> MovementTest:
     four_s, two_s = (_clearance_s(simulate(large_room(exits))) for exits in (4, 2))
-    return Check(
+    return MovementTest(
         "IMO 9",
         "1,000 people, 30 × 20 m, four 1 m exits and then two",
         f"about double; within 15% of {PEER_S['four exits']} and {PEER_S['two exits']} s",
@@ -182,7 +184,7 @@ def halved_exits() -> Check:
     )
 
 
-def stair_queue() -> Check:
+def stair_queue() -> MovementTest:
     spaces = [_space("room", 40), _space("corridor", 24), _space("foot", 4), _space("top", 20, 1)]
     links = [
         _link("room", "corridor", 8.5, 2),
@@ -192,7 +194,7 @@ def stair_queue() -> Check:
     ]
     trace = simulate(_scenario(spaces, links, _people("room", 150))).trace
     at_door, at_stair = (_queued(trace, link) for link in ("room to corridor", "foot to top"))
-    return Check(
+    return MovementTest(
         "IMO 11",
         "150 people, a room, a 2 m corridor and an upward stair",
         "queues at the door and at the foot of the stair",
@@ -203,19 +205,19 @@ def stair_queue() -> Check:
 
 def _queued(trace: Trace, link: str) -> int:
     """How many passed a link at the first instant that the person ahead allowed."""
-    arc = trace.layout.arcs_of[link][0]
+    arc = trace.topology.arcs_of[link][0]
     gaps_s = np.diff(np.sort(trace.enter_s[trace.arc == arc]))
-    return int(np.isclose(gaps_s, 1 / trace.layout.flow_per_s[arc]).sum())
+    return int(np.isclose(gaps_s, 1 / trace.topology.flow_per_s[arc]).sum())
 
 
-def exit_choice() -> Check:
+def exit_choice() -> MovementTest:
     links = [
         replace(_link("room", OUTDOORS, length_m, 1), id=name)
         for name, length_m in (("near", 18), ("far", 23))
     ]
     room = _scenario([_space("room", 600)], links, _people("room", 1_000))
     exits = simulate(replace(room, policy=DEFAULT_POLICY)).exits
-    return Check(
+    return MovementTest(
         "RiMEA 11",
         "1,000 people, two exits on one wall",
         "the nearer is preferred, and some divert",
@@ -224,7 +226,7 @@ def exit_choice() -> Check:
     )
 
 
-CHECKS: Final[tuple[Callable[[], Check], ...]] = (
+CHECKS: Final[tuple[Callable[[], MovementTest], ...]] = (
     walk_corridor,
     climb_stair,
     descend_stair,
@@ -238,6 +240,6 @@ CHECKS: Final[tuple[Callable[[], Check], ...]] = (
 )
 
 
-def validate() -> tuple[Check, ...]:
+def validate() -> tuple[MovementTest, ...]:
     """Run every test."""
     return tuple(check() for check in CHECKS)

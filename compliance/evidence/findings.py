@@ -8,7 +8,7 @@ from compliance.document import Status
 from compliance.evidence import claims, outer
 from compliance.evidence.register import Library
 from compliance.evidence.trace import Trace
-from sim.validation import Check as Validation
+from sim.validation import MovementTest
 from specs import Proof, Result
 from specs.trusted import Trusted
 
@@ -54,7 +54,7 @@ class Findings:
     signer: str
     proof: Proof
     trace: Trace
-    validation: Sequence[Validation]
+    validation: Sequence[MovementTest]
     records: Sequence[RecordSummary]
     libraries: Sequence[Library]
     package_digests: Mapping[str, str]

@@ -231,4 +231,5 @@ def _sampling(case: Case, scenario: Scenario) -> Iterator[Assumption]:
         "pre_movement": ("delay", f"{quick:g} to {slow:g} times the pre-movement, uniform"),
     }
     for key, (what, value) in sampled.items():
-        yield f"Sampled {what}", value, _source(case, f"vary.{key}")
+        otherwise = _source(case, key) if key == "doors_open" else OURS
+        yield f"Sampled {what}", value, _source(case, f"vary.{key}", otherwise)

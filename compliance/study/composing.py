@@ -21,8 +21,9 @@ from compliance.document import (
 from compliance.study.assumptions import describe_model, list_assumptions
 from compliance.study.conducting import Case, DesignStudy
 from compliance.study.figures import figure_of
-from compliance.study.margins import THIN_S, describe_fire, describe_margins, margin_mark, ranked, seconds
+from compliance.study.margins import describe_fire, describe_margins, margin_mark, ranked, seconds
 from sim import Result
+from sim.doubts import THIN_S, doubts
 from sim.risk import charts, wording
 from sim.risk.study import Outcome, Proposal
 from sim.scenario.scenario_file import named_files
@@ -54,8 +55,8 @@ def compose(study: DesignStudy) -> Document:
     cases, name = study.cases, " and ".join(model.building.name for model in study.models)
     margins = Paragraph(
         "ASET is when a space's air first becomes untenable, and RSET is when the last person leaves it. "
-        f"Both count from ignition. A margin under {THIN_S} s is marked; the margin that is needed is "
-        "for the engineer to justify."
+        f"Both count from time 0 of the scenario. A margin under {THIN_S} s is marked; the margin that is "
+        "needed is for the engineer to justify."
     )
     sections: list[tuple[str, str, list[Block]]] = [
         ("model", "The building and its corrections", [b for m in study.models for b in describe_model(m)]),
@@ -100,6 +101,10 @@ def verdict(study: DesignStudy) -> Box:
         return Box("caution", f"{stated} in sampled fires", text)
     if not burning and not worst:
         return Box("open", "No fire was studied", "The scenarios are drills.")
+    for case in study.cases:
+        if found := " ".join(doubts(case.scenario, case.result.max_time_s, case.sampled is not None)):
+            title = "Nobody is harmed, but the result is in doubt"
+            return Box("caution", title, f"{case.scenario.name}. {found} {text}")
     return Box("pass", "Nobody is harmed in any fire that was studied", text)
 
 
@@ -160,7 +165,7 @@ def _front(study: DesignStudy) -> Iterator[Block]:
 def _harm(table: wording.TextTable) -> Table:
     columns, rows = table
     narrow = {"Detectors": 1.9, "Added in": 2.6, "Mean harmed": 1.7, "Mean incapacitated": 2.5}
-    means = [number for number, name in enumerate(columns) if name.startswith("Mean")]
+    means = [number for number, name in enumerate(columns) if name.startswith(("Mean", "Change"))]
     return Table(columns, rows, [narrow.get(name, 4) for name in columns], numeric=means)
 
 

@@ -15,12 +15,12 @@ from compliance.naming import floor_name
 from compliance.study.conducting import Case
 from compliance.study.figures import figure_of
 from sim import DesignFire
+from sim.doubts import THIN_S
 from sim.fire.air import HEAT, Air
 from sim.fire.design_fire import GROWTH_KW_PER_S2, SUPPRESSION_S
 from sim.result import Margin
 from sim.risk import charts
 
-THIN_S: Final = 60  # A margin under this is marked.
 _MOST_ROWS: Final = 25
 _MOST_FLOORS: Final = 8
 _CURVES: Final = 4
@@ -72,7 +72,11 @@ def describe_fire(case: Case) -> Iterator[Block]:
             )
             for each in fire.model.ignitions
         ]
-        yield Table(("Space", "Growth", "Ignition", "Peak", "Sprinkler opens"), rows, (2, 4, 1.5, 3, 2.3))
+        yield Table(
+            ("Space", "Growth", "Ignition", "Peak, if unchecked", "Sprinkler opens"),
+            rows,
+            (2, 4, 1.5, 3, 2.3),
+        )
     given = [
         *(
             [f"The air is read from CFAST's output, {case.file.cfast_output}."]

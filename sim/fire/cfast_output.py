@@ -17,7 +17,7 @@ from safecore import Building, InputError
 from sim.fire import air
 from sim.fire.air import CLEAN, MAX_VALUES, OXYGEN_PERCENT, Air
 from sim.fire.cfast_input import safe_id
-from sim.layout import Floats
+from sim.topology import Floats
 
 _COLUMN: Final = re.compile(r"(HGT|[UL]L(?:T|OD|CO|CO2|HCN|O2))_(\d+)")
 _PPM: Final = {"mol_frac": 1e6, "mol %": 1e4, "%": 1e4, "ppm": 1.0}

@@ -13,7 +13,7 @@ from safecore.hazards.sensing import is_fault
 from safecore.model.quantities import QUANTITIES, Quantity
 from sim.fire.air import CLEAN, MEASURED, Air, to_reading
 from sim.fire.truth import Fire
-from sim.layout import Floats, Ints, Layout
+from sim.topology import Floats, Ints, Topology
 
 USUAL: Final[tuple[Quantity, ...]] = ("smoke", "temperature")
 ASSUMED: Final = (
@@ -92,18 +92,18 @@ class Installed:
 
 
 @lru_cache(maxsize=8)
-def installed(fire: Fire, layout: Layout) -> Installed:
+def installed(fire: Fire, topology: Topology) -> Installed:
     air, nothing = fire.air(), np.zeros(0, np.int64)
     if air is None:
         return Installed((), (), 1, nothing, nothing, nothing[None])
-    stated = sensors_of(fire, layout.site.building)
+    stated = sensors_of(fire, topology.site.building)
     notes = [ASSUMED] * (fire.sensors is None)
     if unused := sorted({sensor.quantity for sensor in stated} - MODELLED):
         notes.append(f"The map's sensors of {', '.join(unused)} are not modelled, and are left out.")
     compartments, sensors, columns = air.compartments(), list[Sensor](), {}
     for sensor in (each for each in stated if each.quantity in MODELLED):
         sensor = replace(sensor, unit=QUANTITIES[sensor.quantity].unit)
-        places = [place for name in sensor.places for place in _spaces_at(name, layout)]
+        places = [place for name in sensor.places for place in _spaces_at(name, topology)]
         if reached := [number for place in places for number in compartments.get(place, ())]:
             columns[len(sensors)] = _series(sensor, air, reached)
         sensors.append(sensor)
@@ -115,10 +115,10 @@ def installed(fire: Fire, layout: Layout) -> Installed:
     )
 
 
-def _spaces_at(name: str, layout: Layout) -> list[str]:
+def _spaces_at(name: str, topology: Topology) -> list[str]:
     """A sensor on a link has the air of both sides."""
-    place = layout.site.place(name)
-    return [layout.places[layout.head[arc]] for arc in layout.arcs_of.get(place, ())] or [place]
+    place = topology.site.place(name)
+    return [topology.places[topology.head[arc]] for arc in topology.arcs_of.get(place, ())] or [place]
 
 
 def _resolved(quantity: Quantity, micro: Floats) -> Floats:

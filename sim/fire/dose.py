@@ -5,7 +5,7 @@ from typing import Final
 import numpy as np
 
 from sim.fire.air import CO, CO2, HCN, HEAT, O2_LACK, OXYGEN_PERCENT, Values
-from sim.layout import Floats
+from sim.topology import Floats
 
 INCAPACITATING: Final = 1.0
 # Below these the formulas give a small dose in any ordinary room.

@@ -1,17 +1,19 @@
 """The readings that reach the core: the fire, seen late, noisily or not at all."""
 
 from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
 
 import numpy as np
 
-from safecore import MICRO, Reading, Sensor
+from safecore import MICRO, Action, Reading, Sensor
 from safecore.model.quantities import QUANTITIES
 from sim.fire.detectors import installed
-from sim.layout import Floats, Ints, Layout
 from sim.scenario.chance import failing, stream
 from sim.scenario.definition import Scenario
+from sim.topology import Floats, Ints, Topology
 
 _MANY: Final = 1_000
 _A_DAY_MS: Final = 86_400_000
@@ -28,19 +30,20 @@ def _reading(time_ms: int, sensor: Sensor, value: int) -> Reading:
 class Sensors:
     """Modelled sensors report when their value changes, and often enough not to count as silent."""
 
-    def __init__(self, scenario: Scenario, layout: Layout) -> None:
+    def __init__(self, scenario: Scenario, topology: Topology) -> None:
         fire, self._sensing = scenario.fire, scenario.sensing
         self._delay_ms = round(self._sensing.delay_s * 1000)
         self._noise, self._density = stream(scenario.seed, "noise"), stream(scenario.seed, "density")
         self._log = sorted((*fire.logged, *fire.scripted), key=lambda reading: reading.time_ms)
         self._times = [reading.time_ms for reading in self._log]
         self._next = 0
+        self._resets = deque(replace(each, time_ms=each.time_ms + self._delay_ms) for each in fire.resets)
 
         logged = {reading.sensor.id: reading.sensor for reading in self._log}
         if self._sensing.noise:
             logged = {name: self._in_plain_unit(sensor) for name, sensor in logged.items()}
         self._logged = logged
-        self._modelled = modelled = installed(fire, layout)
+        self._modelled = modelled = installed(fire, topology)
         self._failing = failing(scenario, (*logged.values(), *modelled.sensors))
         self._placed = self._hushed() if len(modelled.sensors) > _MANY else modelled.sensors
         self._reported = np.full(len(self._placed), -1)
@@ -50,10 +53,10 @@ class Sensors:
         self._repeat_ms = np.array(silences, np.int64) // 2
         self.all = (*logged.values(), *self._placed)
 
-        self._whole = np.array(layout.whole)
-        self._layout = layout
+        self._whole = np.array(topology.whole)
+        self._topology = topology
         self._counters: dict[int, Sensor] = {}
-        self._counted = np.zeros(len(layout.ids), np.int64)
+        self._counted = np.zeros(len(topology.ids), np.int64)
 
     def _hushed(self) -> tuple[Sensor, ...]:
         """Thousands of sound sensors in clean air would spend the run saying that they are there."""
@@ -72,6 +75,11 @@ class Sensors:
         readings = [*self._from_log(time_ms), *self._from_model(time_ms)]
         failed_ms = self._sensing.failure_time_s * 1000
         return [r for r in readings if r.sensor.id not in self._failing or max(r.time_ms, 0) < failed_ms]
+
+    def resets(self, time_ms: int) -> Iterator[Action]:
+        """The panel's resets since the last call. They come as late as the readings that they follow."""
+        while self._resets and self._resets[0].time_ms <= time_ms:
+            yield self._resets.popleft()
 
     def _from_log(self, time_ms: int) -> list[Reading]:
         first, self._next = self._next, bisect_right(self._times, time_ms - self._delay_ms)
@@ -117,6 +125,6 @@ class Sensors:
         self._counted = counted
         for space in due:
             if space not in self._counters:
-                place = self._layout.places[space]
+                place = self._topology.places[space]
                 self._counters[space] = Sensor(f"{place}:counter", "headcount", (place,), "people")
         return [_reading(time_ms, self._counters[space], int(counted[space])) for space in due]

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from buildings.progress import Progress, quiet
-from safecore import MICRO, Building, Reading, Sensor
+from safecore import MICRO, Action, Building, Reading, Sensor
 from safecore.hazards.sensing import is_fault
 from safecore.model.quantities import QUANTITIES, Quantity, SensedKind
 from sim.fire.air import CLEAN, HEAT, MEASURED, SMOKE, Air, Values, from_reading
 from sim.fire.design_fire import DesignFire
 from sim.fire.dose import heat_per_s, toxic_per_s
-from sim.layout import Floats, Layout
+from sim.topology import Floats, Topology
 
 ScriptedKind = SensedKind
 _CONTACTS: Final[dict[ScriptedKind, Quantity]] = {
@@ -53,6 +53,14 @@ class Fire:
     sensors: tuple[Sensor, ...] | None = None  # In the modelled air. With None, some are assumed.
     probed: tuple[Reading, ...] = ()  # Logged too, but by instruments that the building does not have.
     notes: tuple[str, ...] = ()  # What the log's reader passed over.
+    resets: tuple[Action, ...] = ()  # Of the log's panel. They reach the core, and leave the air as it is.
+
+    @property
+    def end_s(self) -> float:
+        """When the fire model stopped, be it ours, CFAST or FDS. Nothing is known of the air after it."""
+        if air := self.air():
+            return air.end_s
+        return max(self.probed[-1].time_ms, 0) / 1000 if self.probed else inf
 
     def air(self, progress: Progress = quiet) -> Air | None:
         """The modelled air. A design fire is computed the first time that it is asked for."""
@@ -127,15 +135,15 @@ class _Breathed:
 
 
 class Truth:
-    def __init__(self, fire: Fire, layout: Layout, limits: Tenability) -> None:
+    def __init__(self, fire: Fire, topology: Topology, limits: Tenability) -> None:
         air = fire.air()
         breathed = [
-            *_logged((*fire.logged, *fire.probed), layout, limits),
+            *_logged((*fire.logged, *fire.probed), topology, limits),
             *(_modelled(air, limits) if air else ()),
         ]
         effects = [np.array([b.air[:, SMOKE], toxic_per_s(b.air), heat_per_s(b.air)]) for b in breathed]
         spans = [span for pair in zip(breathed, effects, strict=True) for span in _untenable(*pair, limits)]
-        spans += [*_signalled(fire.logged, layout), *_signalled(fire.scripted, layout)]
+        spans += [*_signalled(fire.logged, topology), *_signalled(fire.scripted, topology)]
         self.spans = tuple(sorted(spans, key=lambda span: (span.start_s, span.place, span.kind)))
         self.noticed_s = dict(_noticed(air)) if air else {}
 
@@ -146,7 +154,7 @@ class Truth:
         self.series = np.repeat(np.arange(len(breathed)), [len(each.times_s) for each in breathed])[order]
         self.effects: Floats = np.concatenate([np.zeros((3, 0)), *effects], axis=1)[:, order]
         covered = [
-            (n, space) for n, each in enumerate(breathed) for space in layout.parts.get(each.place, ())
+            (n, space) for n, each in enumerate(breathed) for space in topology.parts.get(each.place, ())
         ]
         self.covered = np.array(covered, np.int64).reshape(-1, 2).T
 
@@ -191,7 +199,7 @@ def _noticed(air: Air) -> Iterator[tuple[str, float]]:
             yield place, float(seen.argmax() * air.step_s)
 
 
-def _by_place(readings: Iterable[Reading], layout: Layout) -> dict[str, dict[Sensor, list[Reading]]]:
+def _by_place(readings: Iterable[Reading], topology: Topology) -> dict[str, dict[Sensor, list[Reading]]]:
     by_sensor: dict[Sensor, list[Reading]] = {}
     for reading in readings:
         if not is_fault(reading):
@@ -199,17 +207,17 @@ def _by_place(readings: Iterable[Reading], layout: Layout) -> dict[str, dict[Sen
     found: dict[str, dict[Sensor, list[Reading]]] = {}
     for sensor, own in by_sensor.items():
         for place in sensor.places:
-            found.setdefault(layout.site.place(place), {})[sensor] = own
+            found.setdefault(topology.site.place(place), {})[sensor] = own
     return found
 
 
-def _logged(readings: Iterable[Reading], layout: Layout, limits: Tenability) -> Iterator[_Breathed]:
+def _logged(readings: Iterable[Reading], topology: Topology, limits: Tenability) -> Iterator[_Breathed]:
     """The worst of the sensors at head height or, for a quantity that has none there, of them all."""
 
     def at_head(sensor: Sensor) -> bool:
         return abs((sensor.height_mm or inf) / 1000 - limits.head_height_m) <= _NEAR_HEAD_M
 
-    for place, sensors in _by_place(readings, layout).items():
+    for place, sensors in _by_place(readings, topology).items():
         best = {sensor.quantity for sensor in sensors if at_head(sensor)}
         used = {
             sensor: np.array([(max(each.time_ms, 0) / 1000, each.value) for each in own]).T
@@ -250,9 +258,9 @@ def _while(place: str, kind: SensedKind, times_s: Floats, bad: NDArray[np.bool_]
         yield span
 
 
-def _signalled(readings: Iterable[Reading], layout: Layout) -> Iterator[Span]:
+def _signalled(readings: Iterable[Reading], topology: Topology) -> Iterator[Span]:
     """Blocked places, and alarms where nothing measures the air: there an alarm is all that is known."""
-    for place, sensors in _by_place(readings, layout).items():
+    for place, sensors in _by_place(readings, topology).items():
         quantities = {sensor.quantity for sensor in sensors}
         measured = {"fire": "temperature" in quantities, "smoke": "smoke" in quantities, "blocked": False}
         for sensor, own in sensors.items():

@@ -26,7 +26,7 @@ from sim.fire.burning import OXYGEN_KG_PER_KG, Burning
 from sim.fire.design_fire import KJ_PER_KG_OXYGEN, RADIATED, DesignFire, Fuel
 from sim.fire.enclosure import Enclosure, enclose
 from sim.fire.vents import Streams, Vents
-from sim.layout import Floats, Ints
+from sim.topology import Floats, Ints
 
 STEP_S: Final = 2.0
 AMBIENT_K: Final = AMBIENT_C + 273.15

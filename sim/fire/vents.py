@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from sim.fire.enclosure import OUTSIDE, Enclosure
-from sim.layout import Floats, Ints
+from sim.topology import Floats, Ints
 
 GRAVITY: Final = 9.81
 DISCHARGE: Final = 0.7

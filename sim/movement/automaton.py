@@ -5,8 +5,8 @@ from typing import Final
 
 import numpy as np
 
-from sim.layout import STAY, Floats
 from sim.movement.crowd import Crowd
+from sim.topology import STAY, Floats
 
 STEP_S: Final = 5.0
 FREE_CONGESTION: Final = 0.3
@@ -22,7 +22,7 @@ class Automaton:
     def __init__(self, crowd: Crowd, mobility: Floats) -> None:
         self.step_s = STEP_S
         self._crowd, self._mobility = crowd, mobility
-        self._whole = np.array(crowd.layout.whole)
+        self._whole = np.array(crowd.topology.whole)
         self._credit = np.zeros(len(mobility))
         self._started_s = np.full(len(mobility), np.inf)
         self._staying = np.ones(len(mobility), np.bool_)
@@ -43,7 +43,7 @@ class Automaton:
             return
         crowd = self._crowd
         wholes = self._whole[crowd.spaces]
-        congestion = np.minimum(np.bincount(wholes)[wholes] / crowd.layout.full[wholes], 1)
+        congestion = np.minimum(np.bincount(wholes)[wholes] / crowd.topology.full[wholes], 1)
         # Someone who sets off during a step earns that share of it.
         share = np.clip((end_s - self._started_s) / STEP_S, 0, 1)
         self._credit += speed(self._mobility, congestion) * share

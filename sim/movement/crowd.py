@@ -13,8 +13,8 @@ import numpy as np
 
 from safecore import Plan, Position, Sign
 from sim.fire.truth import Span
-from sim.layout import STAY, UNREACHABLE, Ints, Layout
 from sim.movement.signposts import Signposts
+from sim.topology import STAY, UNREACHABLE, Ints, Topology
 
 # Equation 10.
 EXIT_WEIGHT: Final = 2.0
@@ -30,16 +30,16 @@ class UnsafeMoveError(RuntimeError):
 
 
 class Crowd:
-    def __init__(self, layout: Layout, positions: tuple[Position, ...], greedy: bool = False) -> None:
+    def __init__(self, topology: Topology, positions: tuple[Position, ...], greedy: bool = False) -> None:
         """Without advice people follow the fixed signs or, if `greedy`, Equation 10 of paper 3.8."""
-        self.layout = layout
+        self.topology = topology
         # One buffer, seen as Python integers for single moves and as an array for whole steps.
-        self.space = array("q", (layout.locate(position.space) for position in positions))
+        self.space = array("q", (topology.locate(position.space) for position in positions))
         self.spaces: Ints = np.frombuffer(self.space, np.int64)
         self.origins = self.spaces.copy()
-        self.count: list[int] = np.bincount(self.spaces, minlength=len(layout.ids)).tolist()
+        self.count: list[int] = np.bincount(self.spaces, minlength=len(topology.ids)).tolist()
         self.moves: list[tuple[float, int, int]] = []  # Time, person and arc.
-        self.danger = [0.0] * len(layout.ids)
+        self.danger = [0.0] * len(topology.ids)
         self.closed: set[int] = set()  # The arcs that nobody takes from safety.
         self.sheltering = [False] * len(positions)
         self._shut: set[int] = set()  # The arcs that nobody takes at all.
@@ -48,19 +48,19 @@ class Crowd:
         self._met: dict[int, frozenset[int]] = {}
         self._fled: dict[int, set[int]] = {}
         self._down: set[int] = set()
-        self._signposts = None if greedy else Signposts(layout)
+        self._signposts = None if greedy else Signposts(topology)
         self._signs: dict[int, int] = {}  # The arc that each space's changing sign shows, or would.
         self._signed: Container[int] = ()
         self._reads_signs = [False] * len(positions)
         self._turned: dict[int, frozenset[int]] = {}  # The arcs that go back against a sign once followed.
-        self._hops = lru_cache(maxsize=256)(layout.hops)
+        self._hops = lru_cache(maxsize=256)(topology.hops)
 
     @property
     def inside(self) -> int:
         return len(self.space) - self.count[0]
 
     def advise(self, who: int, plan: Plan) -> None:
-        self._ways[who] = self.layout.way(plan) if plan.shelter or not plan.cut_off else {}
+        self._ways[who] = self.topology.way(plan) if plan.shelter or not plan.cut_off else {}
         self.sheltering[who] = plan.shelter
 
     def put_up_signs(self, spaces: Container[int], heeded: list[bool]) -> None:
@@ -69,10 +69,12 @@ class Crowd:
         self._signed = spaces
 
     def show(self, sign: Sign) -> None:
-        layout = self.layout
-        here = layout.number[sign.space]
+        topology = self.topology
+        here = topology.number[sign.space]
         self._signs.pop(here, None)
-        self._signs.update((here, arc) for arc in layout.leaving[here] if layout.link_ids[arc] == sign.link)
+        self._signs.update(
+            (here, arc) for arc in topology.leaving[here] if topology.link_ids[arc] == sign.link
+        )
 
     def collapse(self, who: int) -> None:
         self._down.add(who)
@@ -82,15 +84,15 @@ class Crowd:
         self._ways[who] = {}
 
     def set_hazards(self, hazards: Iterable[Span]) -> None:
-        layout = self.layout
-        self.danger = [0.0] * len(layout.ids)
+        topology = self.topology
+        self.danger = [0.0] * len(topology.ids)
         self.closed, self._shut = set(), set()
         for hazard in hazards:
-            self._shut.update(layout.arcs_of.get(hazard.place, ()))
-            for space in layout.parts.get(hazard.place, ()):
+            self._shut.update(topology.arcs_of.get(hazard.place, ()))
+            for space in topology.parts.get(hazard.place, ()):
                 level = {"fire": FIRE, "smoke": SMOKE}.get(hazard.kind, 0.0)
                 self.danger[space] = max(self.danger[space], level)
-            (self.closed if hazard.kind == "smoke" else self._shut).update(layout.entering(hazard.place))
+            (self.closed if hazard.kind == "smoke" else self._shut).update(topology.entering(hazard.place))
         self.closed |= self._shut
         self._met = {who: met & self.closed for who, met in self._met.items() if met & self.closed}
 
@@ -102,7 +104,7 @@ class Crowd:
         by_sign = self._reads_signs[who] and here in self._signed
         way = self._signs if by_sign else self._ways[who]
         planned = way.get(here, STAY)
-        if self.closed and (met := self.closed.intersection(self.layout.leaving[here])):
+        if self.closed and (met := self.closed.intersection(self.topology.leaving[here])):
             self._met[who] = self._met.get(who, frozenset()) | met
         if planned != STAY and not (who in self._met and self._doubts(who, here, way)):
             if by_sign:
@@ -120,7 +122,7 @@ class Crowd:
         while here in way:
             if way[here] in met:
                 return True
-            here = self.layout.head[way[here]]
+            here = self.topology.head[way[here]]
         return False
 
     def _find_own_way(self, who: int, here: int, signposts: Signposts) -> int:
@@ -139,13 +141,13 @@ class Crowd:
         return arc
 
     def _options(self, who: int, here: int, avoid: set[int]) -> tuple[list[int], list[int]]:
-        step_free, steps = self._step_free[who], self.layout.steps
-        arcs = [a for a in self.layout.leaving[here] if a not in avoid and not (step_free and steps[a])]
+        step_free, steps = self._step_free[who], self.topology.steps
+        arcs = [a for a in self.topology.leaving[here] if a not in avoid and not (step_free and steps[a])]
         return arcs, self._hops(self._met.get(who, frozenset()) & avoid, step_free)
 
     def _greedy(self, who: int, here: int) -> int:
         """Equation 10, among the neighbours nearer an exit, so that nobody circles."""
-        head, full = self.layout.head, self.layout.full
+        head, full = self.topology.head, self.topology.full
         arcs, hops = self._options(who, here, self.closed)
         return max(
             (arc for arc in arcs if hops[head[arc]] < hops[here] < UNREACHABLE),
@@ -158,7 +160,7 @@ class Crowd:
 
     def _escape(self, who: int, here: int) -> int:
         """Clear air before smoke, and never into another fire. Going back must gain something."""
-        head, danger = self.layout.head, self.danger
+        head, danger = self.topology.head, self.danger
         arcs, hops = self._options(who, here, self._shut)
         fled = self._fled.setdefault(who, set())
         fled.add(here)
@@ -177,9 +179,9 @@ class Crowd:
 
     def move(self, time_s: float, who: int, arc: int) -> None:
         """Apply a move, after the separate check that it is no step from safety into a hazard."""
-        here, there = self.space[who], self.layout.head[arc]
-        if self.layout.tail[arc] != here or (self.danger[there] and not self.danger[here]):
-            names = self.layout.ids
+        here, there = self.space[who], self.topology.head[arc]
+        if self.topology.tail[arc] != here or (self.danger[there] and not self.danger[here]):
+            names = self.topology.ids
             raise UnsafeMoveError(f"a move from {names[here]!r} to {names[there]!r} at {time_s:g} s")
         self.space[who] = there
         self.count[here] -= 1

@@ -7,8 +7,8 @@ from typing import Final
 
 import numpy as np
 
-from sim.layout import Ints
 from sim.movement.crowd import Crowd
+from sim.topology import Ints
 
 PACKED_PER_M2: Final = 3.0
 LEAST_ROOM: Final = 2
@@ -18,12 +18,12 @@ class Doors:
     """An arc with a queue is either due, on the heap, or held by the full space that it enters."""
 
     def __init__(self, crowd: Crowd) -> None:
-        layout = crowd.layout
+        topology = crowd.topology
         self._crowd = crowd
-        packed = np.maximum(np.floor(layout.area_m2 * PACKED_PER_M2), LEAST_ROOM)
-        self._room: list[float] = np.maximum(packed, layout.stated_capacity).tolist()
-        self._headway_s = [1 / flow for flow in layout.flow_per_s]
-        self._free_s = [0.0] * (len(layout.head) // 2)  # The two directions share a link.
+        packed = np.maximum(np.floor(topology.area_m2 * PACKED_PER_M2), LEAST_ROOM)
+        self._room: list[float] = np.maximum(packed, topology.stated_capacity).tolist()
+        self._headway_s = [1 / flow for flow in topology.flow_per_s]
+        self._free_s = [0.0] * (len(topology.head) // 2)  # The two directions share a link.
         self._queues: dict[int, OrderedDict[int, float]] = {}
         self._due: list[tuple[float, float, int]] = []  # The longest wait wins a tie.
         self._held: defaultdict[int, deque[int]] = defaultdict(deque)
@@ -47,7 +47,7 @@ class Doors:
         """Move everyone whose turn comes by `end_s`, in order; yield the time, person and arc."""
         due, queues, free_s, held = self._due, self._queues, self._free_s, self._held
         crowd, count, room = self._crowd, self._crowd.count, self._room
-        head, tail = crowd.layout.head, crowd.layout.tail
+        head, tail = crowd.topology.head, crowd.topology.tail
         while due and due[0][0] <= end_s:
             time_s, _, arc = heappop(due)
             queue, there = queues[arc], head[arc]
@@ -83,7 +83,7 @@ class Doors:
             self._release(self._held[space][0], time_s)
 
     def _release(self, arc: int, time_s: float) -> None:
-        space = self._crowd.layout.head[arc]
+        space = self._crowd.topology.head[arc]
         self._held[space].remove(arc)
         if not self._held[space]:
             del self._held[space]
@@ -99,7 +99,7 @@ class Doors:
         That is round a ring of full spaces that wait for one another, and into a space filled by
         people who are staying there.
         """
-        crowd, head, tail = self._crowd, self._crowd.layout.head, self._crowd.layout.tail
+        crowd, head, tail = self._crowd, self._crowd.topology.head, self._crowd.topology.tail
         waiting = [arc for arcs in self._held.values() for arc in arcs if self._queues[arc]]
         still = {space: int(staying[space]) for space in self._held}
         for arc in waiting:

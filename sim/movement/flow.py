@@ -11,9 +11,9 @@ from typing import Final
 import numpy as np
 
 from sim.fire.truth import Surroundings
-from sim.layout import STAY, Floats, Layout
 from sim.movement.crowd import Crowd
 from sim.movement.doors import Doors
+from sim.topology import STAY, Floats, Topology
 
 # Speed is k (1 - 0.266 ρ). Past the density of greatest flow people are queueing, which doors model.
 SLOWING_PER_DENSITY: Final = 0.266
@@ -34,22 +34,22 @@ def pace(density: Floats, extinction: Floats | None = None) -> Floats:
     return share * np.maximum(1 - SLOWING_PER_EXTINCTION * extinction, SLOWEST_IN_SMOKE)
 
 
-def walks_to_doors(layout: Layout) -> Floats:
+def walks_to_doors(topology: Topology) -> Floats:
     """For each arc, the part of its walk that lies before the door."""
-    across = np.sqrt(layout.area_m2)
+    across = np.sqrt(topology.area_m2)
     across[0] = 0
-    near, far = across[layout.tail], across[layout.head]
-    walks: Floats = np.array(layout.walk_s) * (near / (near + far))
+    near, far = across[topology.tail], across[topology.head]
+    walks: Floats = np.array(topology.walk_s) * (near / (near + far))
     return walks
 
 
 class Flow:
     def __init__(self, crowd: Crowd, mobility: Floats, surroundings: Surroundings, step_s: float) -> None:
-        layout, people = crowd.layout, len(mobility)
+        topology, people = crowd.topology, len(mobility)
         self.step_s = step_s
         self._crowd, self._mobility, self._surroundings = crowd, mobility, surroundings
         self._doors = Doors(crowd)
-        self._to_door = [*walks_to_doors(layout).tolist(), 0.0]  # The last is for STAY.
+        self._to_door = [*walks_to_doors(topology).tolist(), 0.0]  # The last is for STAY.
         self._heading = [STAY] * people
         self._came_from = [STAY] * people  # The arc whose door is behind someone walking to the middle.
         self._staying = np.zeros(people, np.bool_)
@@ -84,7 +84,7 @@ class Flow:
         self._staying[who] = arc == STAY
 
     def advance(self, start_s: float, end_s: float) -> None:
-        crowd, head = self._crowd, self._crowd.layout.head
+        crowd, head = self._crowd, self._crowd.topology.head
         self._walk(start_s, end_s)
         for time_s, who, arc in self._doors.let_through(end_s):
             if head[arc]:
@@ -104,7 +104,7 @@ class Flow:
         crowd = self._crowd
         others = np.bincount(crowd.spaces, minlength=len(crowd.count)) - 1
         air, where = self._surroundings.at(start_s), crowd.spaces[walkers]
-        density = others[where] / crowd.layout.area_m2[where]
+        density = others[where] / crowd.topology.area_m2[where]
         speed = self._mobility[walkers] * pace(density, None if air is None else air[0, where])
         left = self._left[walkers] - speed * (end_s - self._since_s[walkers])
         self._left[walkers], self._since_s[walkers] = left, end_s

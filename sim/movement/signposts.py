@@ -4,42 +4,42 @@ from functools import cache, lru_cache
 from heapq import heappop, heappush
 from math import inf
 
-from sim.layout import STAY, Layout
+from sim.topology import STAY, Topology
 
 
 @lru_cache(maxsize=16)
-def _shortest(layout: Layout, step_free: bool) -> tuple[list[float], list[int]]:
+def _shortest(topology: Topology, step_free: bool) -> tuple[list[float], list[int]]:
     """For each space, the walk out of an empty building and the arc that begins it."""
-    entering: list[list[int]] = [[] for _ in layout.ids]
-    for arcs in layout.leaving:
+    entering: list[list[int]] = [[] for _ in topology.ids]
+    for arcs in topology.leaving:
         for arc in arcs:
-            if not (step_free and layout.steps[arc]):
-                entering[layout.head[arc]].append(arc)
-    walk_s, first = [inf] * len(layout.ids), [STAY] * len(layout.ids)
+            if not (step_free and topology.steps[arc]):
+                entering[topology.head[arc]].append(arc)
+    walk_s, first = [inf] * len(topology.ids), [STAY] * len(topology.ids)
     heap = [(0.0, 0, STAY)]
     while heap:
         far_s, space, arc = heappop(heap)
         if walk_s[space] == inf:
             walk_s[space], first[space] = far_s, arc
             for before in entering[space]:
-                heappush(heap, (far_s + _cost(layout, before), layout.tail[before], before))
+                heappush(heap, (far_s + _cost(topology, before), topology.tail[before], before))
     return walk_s, first
 
 
-def _cost(layout: Layout, arc: int) -> float:
+def _cost(topology: Topology, arc: int) -> float:
     """Never nothing, so that each step brings the exit nearer and nobody circles."""
-    return layout.walk_s[arc] + 1e-3
+    return topology.walk_s[arc] + 1e-3
 
 
 class Signposts:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, topology: Topology) -> None:
+        self._topology = topology
         self._known = cache(lambda avoid, step_free: dict[int, int]())
 
     def next_arc(self, here: int, avoid: frozenset[int], step_free: bool) -> int:
         """The start of the shortest way out that takes no arc in `avoid`; STAY if there is none."""
         if not avoid:
-            return _shortest(self._layout, step_free)[1][here]
+            return _shortest(self._topology, step_free)[1][here]
         known = self._known(avoid, step_free)
         if here not in known:
             known.update(self._search(here, avoid, step_free))
@@ -47,7 +47,7 @@ class Signposts:
 
     def _search(self, start: int, avoid: frozenset[int], step_free: bool) -> dict[int, int]:
         """A*, led by the walks of the empty building. It gives the arc for each space that it settles."""
-        layout, least_s = self._layout, _shortest(self._layout, step_free)[0]
+        topology, least_s = self._topology, _shortest(self._topology, step_free)[0]
         came_by: dict[int, int] = {}
         heap = [(0.0, 0.0, start, STAY)]
         while heap and 0 not in came_by:
@@ -55,14 +55,18 @@ class Signposts:
             if space in came_by:
                 continue
             came_by[space] = arc
-            for onward in layout.leaving[space]:
-                there, further_s = layout.head[onward], far_s + _cost(layout, onward)
-                if onward not in avoid and least_s[there] < inf and not (step_free and layout.steps[onward]):
+            for onward in topology.leaving[space]:
+                there, further_s = topology.head[onward], far_s + _cost(topology, onward)
+                if (
+                    onward not in avoid
+                    and least_s[there] < inf
+                    and not (step_free and topology.steps[onward])
+                ):
                     heappush(heap, (further_s + least_s[there], further_s, there, onward))
         if 0 not in came_by:
             return dict.fromkeys(came_by, STAY)
         way, space = {}, 0
         while space != start:
-            way[layout.tail[came_by[space]]] = came_by[space]
-            space = layout.tail[came_by[space]]
+            way[topology.tail[came_by[space]]] = came_by[space]
+            space = topology.tail[came_by[space]]
         return way

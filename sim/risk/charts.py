@@ -80,7 +80,11 @@ def cumulative(outcomes: Sequence[Outcome], key: str) -> Panel:
             values = sorted(row[key] for row in each.rows if row[key] is not None)
             shares = np.arange(len(values) + bool(values)) / len(each.rows)
             axes.step(values[:1] + values, shares, where="post", label=label(each.risk.name), **pen)
-        if key == "margin_s":
+        if all(row[key] is None for each in outcomes for row in each.rows):
+            text = "No limit, in any fire" if key == "margin_s" else "Never, in any fire"
+            axes.text(0.5, 0.5, text, ha="center", transform=axes.transAxes)
+            axes.set_xticks([])
+        elif key == "margin_s":
             axes.axvline(0, color="black", linewidth=0.7)
         name = "Least margin of any space, s" if key == "margin_s" else "RSET: the last person is out, s"
         axes.set(xlabel=name, ylabel="Fires at or under this", ylim=(0, 1.02))

@@ -16,10 +16,10 @@ import numpy as np
 from safecore.model.quantities import QUANTITIES, Quantity
 from sim.engine import simulate
 from sim.fire.detectors import detectors_in, installed, whole_spaces
-from sim.layout import layout_of
 from sim.result import Result
 from sim.scenario.definition import Scenario
 from sim.studies.runs import Row
+from sim.topology import topology_of
 
 ADDED: Final[Quantity] = "smoke"
 
@@ -31,14 +31,14 @@ def with_detectors(scenario: Scenario, places: Iterable[str]) -> Scenario:
 
 def candidates(scenario: Scenario) -> list[str]:
     """The spaces that have no smoke detector."""
-    site, sensors = layout_of(scenario.building).site, scenario.fire.sensors or ()
+    site, sensors = topology_of(scenario.building).site, scenario.fire.sensors or ()
     watched = {site.place(p) for s in sensors if s.quantity in ("smoke", "smoke_alarm") for p in s.places}
     return [place for place in whole_spaces(scenario.building) if place not in watched]
 
 
 def _detection_times(scenario: Scenario, places: list[str]) -> dict[str, float]:
     trial = installed(
-        replace(scenario.fire, sensors=detectors_in(places, [ADDED])), layout_of(scenario.building)
+        replace(scenario.fire, sensors=detectors_in(places, [ADDED])), topology_of(scenario.building)
     )
     sounding = trial.rows >= (QUANTITIES[ADDED].detects_at or 0)
     return {
@@ -53,7 +53,7 @@ def _where_harmed(result: Result) -> Counter[str]:
     lost_s = {span.place: span.start_s for span in reversed(trace.spans)}
     stays = zip(trace.space.tolist(), trace.leave_s.tolist(), strict=True)
     return Counter(
-        place for space, until_s in stays if until_s > lost_s.get(place := trace.layout.places[space], inf)
+        place for space, until_s in stays if until_s > lost_s.get(place := trace.topology.places[space], inf)
     )
 
 

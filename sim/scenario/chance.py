@@ -7,8 +7,8 @@ from typing import Literal, get_args
 import numpy as np
 
 from safecore import MILLI, Sensor
-from sim.layout import Floats
 from sim.scenario.definition import Scenario
+from sim.topology import Floats
 
 Purpose = Literal[
     "placing", "jitter", "pre-movement", "failure", "noise", "density", "following", "fire", "doors", "crowd"

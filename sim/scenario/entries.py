@@ -1,8 +1,8 @@
 """The keys of a scenario file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
 from buildings.documents.validation import ANY_CASE, AS_TYPED, NOT_BOOLEAN, Document
 from safecore.model.building import SpaceKind
@@ -16,6 +16,8 @@ from sim.fire.design_fire import (
 )
 from sim.fire.truth import ScriptedKind
 from sim.scenario.definition import MAX_DURATION_S, MAX_OCCUPANTS, GuidedBy, Movement
+
+_LEAST_PEAK_KW: Final = 25
 
 Text = Annotated[str, AS_TYPED]
 Seconds = Annotated[float, Field(ge=0, le=MAX_DURATION_S), NOT_BOOLEAN]
@@ -57,11 +59,18 @@ class GroupEntry(SpacesEntry):
     asleep: bool = False
 
 
+def _in_kilowatts(peak: float) -> float:
+    """A peak typed in megawatts, or as 2.500, would be a fire that harms nobody."""
+    if peak < _LEAST_PEAK_KW:
+        raise ValueError(f"expected at least {_LEAST_PEAK_KW} kW; for {peak:g} MW, write {1000 * peak:g}")
+    return peak
+
+
 class IgnitionEntry(Document):
     space: Text
     growth: Annotated[Growth, ANY_CASE] = "medium"
     start_s: Seconds = 0
-    peak_kw: Positive = 5_000
+    peak_kw: Annotated[Positive, AfterValidator(_in_kilowatts)] = 5_000
 
 
 class FuelEntry(Document):

@@ -20,7 +20,15 @@ from safecore.model.policy import Coordination
 from safecore.model.quantities import MICRO
 from sim.fire.air import Air
 from sim.fire.cfast_output import read_cfast
-from sim.fire.design_fire import DEFAULT_BURN_S, LONGEST_BURN_S, DesignFire, FireModel, Fuel, Ignition
+from sim.fire.design_fire import (
+    DEFAULT_BURN_S,
+    DOOR_SHARES,
+    LONGEST_BURN_S,
+    DesignFire,
+    FireModel,
+    Fuel,
+    Ignition,
+)
 from sim.fire.detectors import MODELLED, detectors_in, sensors_of
 from sim.fire.truth import Fire, Tenability, scripted
 from sim.scenario import placing
@@ -80,6 +88,9 @@ def load_scenario(
         if delay.call_s is not None and not delay.awake:
             raise InputError("only someone awake can raise the alarm; add 'awake: true'")
     positions, asleep = reader.positions()
+    if asleep and not high_s:
+        with reader.at("occupants"):
+            raise InputError("people who are asleep need time to wake; add 'pre_movement'")
     fire = reader.fire(fire_model or file.fire_model, high_s, len(positions), sampled)
     stated, sensing, vary = reader.guidance(), reader.sensing(fire), reader.variation()
     with reader.at("occupants"):
@@ -213,6 +224,10 @@ class _Reader:
                 spaces.update(space.id for space in self._matching(group, self.building.walkable_spaces()))
         with self.at("vary"):
             stated = entry.model_dump(exclude={"fire_in", "growth"}, exclude_none=True)
+            if "doors_open" in self._file.model_fields_set:
+                # Doors that the scenario states to be open must not be closed in half of its samples.
+                share = self._file.doors_open
+                stated.setdefault("doors_open", share if share > DOOR_SHARES["leaking"] else 0)
             return Variation(tuple(sorted(spaces)), tuple(sorted((entry.growth or {}).items())), **stated)
 
     def sensing(self, fire: Fire) -> Sensing:
@@ -251,7 +266,8 @@ class _Reader:
                     raise InputError(f"no sensor of the log matches {quoted(pattern)}")
             probes |= found
         probed = tuple(each for each in log.readings if each.sensor.id in probes)
-        fire = replace(fire, probed=probed, notes=tuple(log.notes))
+        resets = tuple(sorted(log.actions, key=lambda action: action.time_ms))
+        fire = replace(fire, probed=probed, notes=tuple(log.notes), resets=resets)
         return fire.with_log(each for each in log.readings if each.sensor.id not in probes)
 
     def _refuse(self, keys: Iterable[str], cause: str) -> None:

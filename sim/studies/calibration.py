@@ -14,10 +14,10 @@ import numpy as np
 from safecore import MILLI, Weights
 from safecore.model.parameters import FIRE_PROXIMITY, SPEED_MM_PER_S
 from sim.engine import simulate
-from sim.layout import Floats
 from sim.movement.automaton import STEP_S
 from sim.result import Trace
 from sim.scenario.definition import Scenario
+from sim.topology import Floats
 
 CLOSE_CALL_S: Final = 30
 CLOSE_CALL_COST: Final = 10
@@ -39,20 +39,20 @@ class Fit:
 
 def observe(scenario: Scenario) -> Moves:
     trace = simulate(scenario).trace
-    layout = trace.layout
+    topology = trace.topology
     moves = np.flatnonzero((trace.arc >= 0) & ((trace.leave_s < np.inf) | (trace.space == 0)))
     there, time_s = trace.space[moves], trace.enter_s[moves]
     present = {kind: np.zeros(len(moves)) for kind in ("fire", "smoke", "blocked")}
     near_fire, close_call = np.zeros(len(moves)), np.zeros(len(moves), np.bool_)
     for span in trace.spans:
-        reached = set(layout.parts.get(span.place, ()))
+        reached = set(topology.parts.get(span.place, ()))
         inside, during = np.isin(there, list(reached)), (span.start_s < time_s) & (time_s <= span.end_s)
         present[span.kind][inside & during] = 1
         close_call |= inside & (time_s <= span.end_s) & (span.start_s <= time_s + CLOSE_CALL_S)
         for proximity in FIRE_PROXIMITY if span.kind == "fire" else ():
-            reached |= {layout.head[arc] for space in reached for arc in layout.leaving[space]} - {0}
+            reached |= {topology.head[arc] for space in reached for arc in topology.leaving[space]} - {0}
             near_fire = np.maximum(near_fire, (np.isin(there, list(reached)) & during) * proximity / MILLI)
-    exit_distance = np.array([0, *(far for graph in layout.site.graphs for far in graph.exit_distance[1:])])
+    exit_distance = np.array([0, *(far for graph in topology.site.graphs for far in graph.exit_distance[1:])])
     features = (
         present["fire"],
         present["smoke"],
@@ -60,7 +60,7 @@ def observe(scenario: Scenario) -> Moves:
         present["blocked"],
         exit_distance[there] / MILLI,
         near_fire,
-        np.array(layout.length_m)[trace.arc[moves]],
+        np.array(topology.length_m)[trace.arc[moves]],
         np.ones(len(moves)),
     )
     stay_s = np.where(trace.space > 0, trace.leave_s, trace.enter_s)
@@ -75,7 +75,7 @@ def observe(scenario: Scenario) -> Moves:
 
 def _crowding(trace: Trace) -> Floats:
     """For each stay, how full the space was just before it."""
-    wholes = np.array(trace.layout.whole)[trace.space]
+    wholes = np.array(trace.topology.whole)[trace.space]
     crowding = np.zeros(len(wholes))
     order = np.argsort(wholes, kind="stable")
     for stays in np.split(order, np.flatnonzero(np.diff(wholes[order])) + 1):
@@ -83,7 +83,7 @@ def _crowding(trace: Trace) -> Floats:
         people = np.searchsorted(np.sort(enter_s), enter_s) - np.searchsorted(
             np.sort(trace.leave_s[stays]), enter_s
         )
-        crowding[stays] = np.clip(people / trace.layout.full[wholes[stays[0]]], 0, 1)
+        crowding[stays] = np.clip(people / trace.topology.full[wholes[stays[0]]], 0, 1)
     return crowding
 
 

@@ -27,7 +27,7 @@ def people(space, count=1, **traits):
 
 def visited(result, who=0):
     trace = result.trace
-    return [trace.layout.ids[space] for space in trace.space[trace.who == who]]
+    return [trace.topology.ids[space] for space in trace.space[trace.who == who]]
 
 
 TWO_WAYS = building(

@@ -12,7 +12,7 @@ from sim.fire.air import CO, HCN, HEAT, SMOKE
 from sim.fire.cfast_output import read_cfast
 from sim.fire.design_fire import Fuel
 from sim.fire.truth import Truth
-from sim.layout import layout_of
+from sim.topology import topology_of
 from tests.sim.staging import TWO_WAYS
 
 needs_cfast = pytest.mark.skipif(shutil.which("cfast") is None, reason="CFAST is not on the PATH")
@@ -27,7 +27,9 @@ s,C,C,m,1/m,1/m,mol %
 
 
 def lost_s(air, plan=TWO_WAYS):
-    return {s.place: s.start_s for s in reversed(Truth(Fire(model=air), layout_of(plan), Tenability()).spans)}
+    return {
+        s.place: s.start_s for s in reversed(Truth(Fire(model=air), topology_of(plan), Tenability()).spans)
+    }
 
 
 @needs_cfast

@@ -10,9 +10,9 @@ from sim.fire.air import CO2, HEAT, SMOKE
 from sim.fire.design_fire import ceiling_jet
 from sim.fire.detectors import detectors_in
 from sim.fire.sensors import Sensors
-from sim.layout import layout_of
 from sim.result import gini
 from sim.scenario.chance import draw_delays
+from sim.topology import topology_of
 from tests.sim.staging import TWO_WAYS, building, people
 
 SEALED = building(("room", "outdoors", 5))
@@ -132,7 +132,7 @@ def test_a_logs_sensor_at_head_height_outranks_the_one_at_the_ceiling():
 
 def test_a_steady_modelled_sensor_does_not_fall_silent():
     scenario = Scenario(TWO_WAYS, people("room"), fire=burning(sensors=detectors_in(["far"]), doors_open=0))
-    sensors = Sensors(scenario, layout_of(TWO_WAYS))
+    sensors = Sensors(scenario, topology_of(TWO_WAYS))
     assert [s for s in range(0, 160, 5) if sensors.read(s * 1000)] == [0, 50, 100, 150]
 
 
@@ -141,7 +141,7 @@ def test_noise_has_its_stated_size_and_the_record_shows_the_noisy_value():
         Reading(ms, Sensor("t", "temperature", ("room",), "F"), 20 * MICRO, "68") for ms in range(2000)
     )
     scenario = Scenario(SEALED, people("room"), fire=Fire(log), sensing=Sensing(noise=0.1))
-    readings = Sensors(scenario, layout_of(SEALED)).read(5000)
+    readings = Sensors(scenario, topology_of(SEALED)).read(5000)
     values = np.array([reading.value for reading in readings]) / MICRO
     assert (values.mean(), values.std()) == pytest.approx((20, 2), abs=0.15)
     assert (readings[0].sensor.unit, float(readings[0].raw)) == ("C", values[0])

@@ -7,10 +7,10 @@ from safecore import DEFAULT_POLICY, MICRO, Change, Reading, Sensor
 from sim import Fire, PreMovement, Scenario, Sensing, scripted, simulate, validation
 from sim.engine import Unrecorded
 from sim.fire.truth import Span, Surroundings, Tenability, Truth
-from sim.layout import layout_of
 from sim.movement.automaton import speed
 from sim.movement.crowd import Crowd, UnsafeMoveError
 from sim.movement.flow import Flow
+from sim.topology import topology_of
 from tests.sim.staging import NEAREST, TWO_WAYS, building, people, visited
 
 both_models = pytest.mark.parametrize("movement", ["flow", "paper"])
@@ -18,7 +18,7 @@ both_models = pytest.mark.parametrize("movement", ["flow", "paper"])
 
 def most_inside(result, name):
     trace = result.trace
-    stays = trace.space == trace.layout.number[name]
+    stays = trace.space == trace.topology.number[name]
     enter_s, leave_s = trace.enter_s[stays], trace.leave_s[stays]
     return max(((enter_s <= time_s) & (time_s < leave_s)).sum() for time_s in enter_s)
 
@@ -30,8 +30,8 @@ def test_imo_and_rimea(check):
 
 
 def test_validation_notices_doors_that_pass_everyone_at_once(monkeypatch):
-    layout = layout_of(validation.small_room().building)
-    monkeypatch.setattr(layout, "flow_per_s", [100.0, 100.0])
+    topology = topology_of(validation.small_room().building)
+    monkeypatch.setattr(topology, "flow_per_s", [100.0, 100.0])
     assert not validation.exit_flow().passed
 
 
@@ -104,18 +104,18 @@ def test_people_waiting_for_rescue_do_not_plug_the_stair_for_good():
 
 def test_a_small_refuge_is_not_overfilled():
     plan = building(("room", "closet", 4), ("room", "outdoors", 4), areas={"closet": 1})
-    crowd = Crowd(layout := layout_of(plan), people("room", 20))
-    flow = Flow(crowd, np.ones(20), Surroundings(Truth(Fire(), layout, Tenability()), 3), 1)
+    crowd = Crowd(topology := topology_of(plan), people("room", 20))
+    flow = Flow(crowd, np.ones(20), Surroundings(Truth(Fire(), topology, Tenability()), 3), 1)
     for who in range(20):
         # The core sends no crowd to a closet, so the advice is staged.
         crowd._ways[who], crowd.sheltering[who] = (
-            {layout.locate("room"): layout.arcs_of["room-closet"][0]},
+            {topology.locate("room"): topology.arcs_of["room-closet"][0]},
             True,
         )
         flow.set_off(who, 0)
     for second in range(60):
         flow.advance(second, second + 1)
-    assert (crowd.count[layout.locate("closet")], crowd.count[layout.locate("room")]) == (3, 17)
+    assert (crowd.count[topology.locate("closet")], crowd.count[topology.locate("room")]) == (3, 17)
     assert flow.at_rest
 
 
@@ -163,11 +163,11 @@ def test_fleeing_fire_through_smoke_counts_as_walking_in(movement):
 
 
 def test_the_separate_check_stops_a_step_into_smoke():
-    layout = layout_of(TWO_WAYS)
-    crowd = Crowd(layout, people("room"))
+    topology = topology_of(TWO_WAYS)
+    crowd = Crowd(topology, people("room"))
     crowd.set_hazards([Span("hall", "smoke", 0)])
     with pytest.raises(UnsafeMoveError):
-        crowd.move(1, 0, layout.arcs_of["room-hall"][0])
+        crowd.move(1, 0, topology.arcs_of["room-hall"][0])
 
 
 def test_margin_is_aset_less_rset():

@@ -4,8 +4,8 @@ import pytest
 
 from safecore import DEFAULT_POLICY, PAPER_POLICY, InputError
 from sim import load_scenario, simulate
-from sim.layout import layout_of
 from sim.scenario.catalogue import MissingModelError, shipped
+from sim.topology import topology_of
 from tests.conftest import ROOT
 
 CROWD = "occupants: {count: 4}\n"
@@ -73,7 +73,9 @@ def test_a_mistake_is_named(scenario_file, text, message):
 
 
 def test_a_design_fire_takes_the_users_map(scenario_file):
-    path = scenario_file(CROWD + "fire: {space: 1.10}\nmap: map.csv\nduration_s: 200")
+    path = scenario_file(
+        CROWD + "fire: {space: 1.10}\nmap: map.csv\nduration_s: 200\npre_movement: {low_s: 5}"
+    )
     path.with_name("map.csv").write_text("sensor,space,quantity\nZone 4,hall,smoke_alarm\n")
     result = simulate(scenario := load_scenario(path))
     assert ([sensor.id for sensor in scenario.fire.sensors], result.notes) == (["Zone 4"], ())
@@ -110,7 +112,7 @@ def test_the_thirteen_scenarios_fit_the_papers_groups(corpus, monkeypatch):
     sizes = [len(scenario.positions) for scenario in scenarios]
     groups = [(min(group), max(group)) for group in (sizes[:5], sizes[5:8], sizes[8:])]
     assert groups == [(3, 8), (32, 64), (48, 120)]
-    assert [len(layout_of(s.building).exits) for s in scenarios] == [3] * 5 + [8] * 3 + [1] + [6] * 4
+    assert [len(topology_of(s.building).exits) for s in scenarios] == [3] * 5 + [8] * 3 + [1] + [6] * 4
     overtaking = simulate(scenarios[11])
     assert overtaking.overtaken_by_smoke + overtaking.overtaken_by_fire > 0
 

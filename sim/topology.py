@@ -17,7 +17,7 @@ STAY: Final = -1  # In place of an arc.
 UNREACHABLE: Final = 1 << 30
 
 
-class Layout:
+class Topology:
     """Space 0 is outdoors. Arcs `2n` and `2n + 1` are the two directions of one link."""
 
     def __init__(self, building: Building) -> None:
@@ -93,4 +93,4 @@ class Layout:
         return hops
 
 
-layout_of = lru_cache(maxsize=16)(Layout)
+topology_of = lru_cache(maxsize=16)(Topology)
