@@ -35,10 +35,10 @@ def with_fire_doors(building, every):
 
 BUILDINGS = {
     "example office": (lambda: load_building(OFFICE), 300),
-    "two storeys": (lambda: tower(2, 14, 2, stairs=2, seed=41), 350),
-    "three, fire doors": (lambda: with_fire_doors(tower(3, 15, 2, stairs=3, seed=42), 3), 450),
-    "ten storeys": (lambda: tower(10, 5, 2, stairs=2, seed=43), 400),
-    "ten, fire doors": (lambda: with_fire_doors(tower(10, 6, 2, stairs=2, seed=44), 2), 400),
+    "two storeys": (lambda: tower(2, 14, 2, stairs=2, seed=51), 350),
+    "three, fire doors": (lambda: with_fire_doors(tower(3, 15, 2, stairs=3, seed=52), 3), 450),
+    "ten storeys": (lambda: tower(10, 5, 2, stairs=2, seed=53), 400),
+    "ten, fire doors": (lambda: with_fire_doors(tower(10, 6, 2, stairs=2, seed=54), 2), 400),
     "open plan": (lambda: open_plan(8, exit_mm=1_100), 400),
 }
 SENSORS = {
@@ -92,7 +92,7 @@ def main():
     every = []
     with ProcessPoolExecutor(2) as pool:
         for name in BUILDINGS:
-            fires = [counts for _, counts in pool.map(harmed, [name] * FIRES, range(100, 100 + FIRES))]
+            fires = [counts for _, counts in pool.map(harmed, [name] * FIRES, range(200, 200 + FIRES))]
             show(name, fires)
             every += fires
     show("all", every)

@@ -114,8 +114,10 @@ VALUES: Final = (
     ),
     *_topic(
         "Deadlines (`default` policy)",
-        ("a second too late, in seconds of walking", str(fixed.LATENESS_WEIGHT), _CHOSEN, _FITTED),
-        ("the most lateness counted", _milli(fixed.MOST_LATENESS_MS, "s"), _CHOSEN, "Later than this, a place is simply lost."),
+        ("a second too late, in seconds of walking", str(fixed.LATENESS_WEIGHT["found_early"]), _CHOSEN, _FITTED),
+        ("the same, in a fire found late", str(fixed.LATENESS_WEIGHT["found_late"]), _CHOSEN, _FITTED),
+        ("margin, in a fire found early", _milli(fixed.CLOSING_MARGIN_MS, "s"), _CHOSEN, _FITTED),
+        ("the longest detour round one place", _milli(fixed.MOST_DETOUR_MS, "s"), _CHOSEN, "Past that, it is simply lost."),
         ("time to start, from the first hazard", _milli(fixed.TIME_TO_START_MS, "s"), _CHOSEN, "Few people move sooner."),
         ("nearly through", _milli(fixed.NEARLY_THROUGH_MS, "s"), _CHOSEN, "Turning round takes about as long."),
         ("time between reviews", _milli(fixed.REVIEW_MS, "s"), _CHOSEN, "Two cycles. New smoke on a route does not wait for it."),

@@ -11,8 +11,10 @@ from safecore.hazards.sensing import CONTACTS
 from safecore.model.observation import MILLI
 from safecore.model.outcome import Change, Threat
 from safecore.model.parameters import (
+    CLOSING_MARGIN_MS,
     FIRST_SIGN_LEAVES_MS,
     FOUND_LATE_LEVEL,
+    LATENESS_WEIGHT,
     LEAST_NOTICE_MS,
     TIME_TO_START_MS,
 )
@@ -37,7 +39,9 @@ class Forecast:
         for place in self.insistent:  # However old the sign, the hazard may be next.
             left_ms[place] = min(left_ms[place], FIRST_SIGN_LEAVES_MS)
         start_ms = min(self.hazard_ms.values(), default=time_ms) + TIME_TO_START_MS - time_ms
-        return Outlook(left_ms, self.begun, max(start_ms, 0), failed_before=self.failed_before)
+        margin_ms = max(start_ms, 0 if self.is_found_late else CLOSING_MARGIN_MS)
+        weight = LATENESS_WEIGHT["found_late" if self.is_found_late else "found_early"]
+        return Outlook(left_ms, self.begun, margin_ms, weight, failed_before=self.failed_before)
 
     def lost_ms(self, place: str) -> int | None:
         """When a place became a hazard, or is expected to."""

@@ -59,14 +59,16 @@ LEAST_NOTICE_MS: Final = 10_000  # A threat that comes this near with nothing se
 LEAST_DEFERRAL_MS: Final = 15_000
 FOUND_LATE_LEVEL: Final = 3_000  # A first hazard that reads this much at once is well developed.
 SMOKE_MM_PER_S: Final = 750
-SMOKE_MS: Final = _fixed(up=10_000, down=90_000, forced_down=15_000, door=20_000, shut_door=180_000)
+SMOKE_MS: Final = _fixed(up=10_000, down=180_000, forced_down=15_000, door=20_000, shut_door=180_000)
 FILLING_MS_PER_M2: Final = 400  # For smoke to come down to the top of a door.
 MOST_FILLING_MS: Final = 90_000
 
 # Deadlines.
-LATENESS_WEIGHT: Final = 8  # A second too late costs as much as this many seconds of walking.
+# A second too late costs this many of walking. Sensors that find a fire early close a place before it harms.
+LATENESS_WEIGHT: Final = _fixed(found_early=3, found_late=8)
+CLOSING_MARGIN_MS: Final = 15_000  # And they close it suddenly, which turns round everyone on the way there.
 TIME_TO_START_MS: Final = 60_000  # From the first hazard until people can be counted on to move.
-MOST_LATENESS_MS: Final = 60_000
+MOST_DETOUR_MS: Final = 480_000  # The most walking that being late at one place is worth.
 NEARLY_THROUGH_MS: Final = 15_000
 REVIEW_MS: Final = 10_000
 REVIEW_CROWD: Final = 400  # Above this, the time between reviews grows as the square of the crowd.

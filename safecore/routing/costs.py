@@ -90,7 +90,7 @@ class Prices:
             if arcs and self._crowding[space] < MILLI
         }
         self.cost = [0] * len(graph.head)
-        self.deadlines = Deadlines(graph, outlook.left_ms, outlook.start_ms)
+        self.deadlines = Deadlines(graph, outlook)
         self.tolls = self.deadlines.tolls
         self._price(range(len(graph.head)))
 

@@ -1,14 +1,15 @@
 """Threats as deadlines: a place costs nothing extra to those who will be past it in time."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Final
 
 from safecore.model.capacity import speed_mm_per_s
 from safecore.model.graph import Graph
 from safecore.model.observation import MILLI
-from safecore.model.parameters import HORIZON_MS, LATENESS_WEIGHT, MOST_LATENESS_MS
+from safecore.model.parameters import HORIZON_MS, MOST_DETOUR_MS
 from safecore.model.quantities import UNREACHED
+from safecore.routing.outlook import Outlook
 
 _TOLERANCE_MS: Final = 2_000
 _SPEED: Final = speed_mm_per_s(steps=False)
@@ -20,12 +21,12 @@ class Deadlines:
     It starts at the lateness of someone who steps in as soon as people start, and meets no queue.
     """
 
-    def __init__(self, graph: Graph, left_ms: Mapping[str, int], start_ms: int) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, outlook: Outlook) -> None:
+        self._graph, self._weight, left_ms = graph, outlook.lateness_weight, outlook.left_ms
         near = (
             place for place in sorted(left_ms.keys() & graph.arcs_at.keys()) if left_ms[place] < HORIZON_MS
         )
-        self._left_ms = {place: left_ms[place] - start_ms for place in near}
+        self._left_ms = {place: left_ms[place] - outlook.margin_ms for place in near}
         self._entering = {place: _entering(graph, place) for place in self._left_ms}
         self._priced_ms = dict.fromkeys(self._left_ms, 0)
         # By arc: the threatened place that it takes someone past, and until when its price is right.
@@ -55,14 +56,15 @@ class Deadlines:
             cost[arc] += toll
 
     def _raise(self, place: str, passed_ms: int) -> int:
+        most_ms = MOST_DETOUR_MS // self._weight
         left_ms, before_ms = self._left_ms[place], self._priced_ms[place]
-        priced_ms = self._priced_ms[place] = max(min(passed_ms - left_ms, MOST_LATENESS_MS), before_ms)
+        priced_ms = self._priced_ms[place] = max(min(passed_ms - left_ms, most_ms), before_ms)
         # Prices rise by ever larger steps, since each one means finding everyone's way again.
         next_ms = priced_ms + max(_TOLERANCE_MS, priced_ms // 3)
         for arc in self._entering[place]:
             if self.passes[arc ^ 1] == place:
-                self.priced_until_ms[arc ^ 1] = left_ms + next_ms if next_ms < MOST_LATENESS_MS else UNREACHED
-        if toll := LATENESS_WEIGHT * (priced_ms - before_ms) * _SPEED // MILLI:
+                self.priced_until_ms[arc ^ 1] = left_ms + next_ms if next_ms < most_ms else UNREACHED
+        if toll := self._weight * (priced_ms - before_ms) * _SPEED // MILLI:
             self.tolls.update(dict.fromkeys(self._entering[place], toll))
         return toll
 

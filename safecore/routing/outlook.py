@@ -9,7 +9,8 @@ from typing import Final
 class Outlook:
     left_ms: Mapping[str, int] = field(default_factory=dict)  # Until each threatened place is lost.
     begun: frozenset[str] = frozenset()  # Threatened by their own sensors, or unwatched and overdue.
-    start_ms: int = 0  # Until people can be counted on to have started.
+    margin_ms: int = 0  # By which people should be past a threat, since they may not have started.
+    lateness_weight: int = 1
     overhead: frozenset[str] = frozenset()  # Hazards that may still be under the ceiling.
     exposure: Mapping[str, int] = field(default_factory=dict)  # By part of a hazard; 1,000 is the threshold.
     failed_before: frozenset[str] = frozenset()  # Unknown places that were so before any sign of fire.

@@ -1,6 +1,7 @@
 """Plans for the occupants of one zone, each made with the others' in mind (paper 3.5)."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Final
 
@@ -68,7 +69,9 @@ class Planner:
     def _signed_ways(self) -> Tree:
         """A sign cannot know who will read it or when, so it shuns only where smoke has begun."""
         cost = self._router(False).cost.copy()
-        begun = Deadlines(self._graph, dict.fromkeys(self._setting.outlook.begun, 0), TIME_TO_START_MS)
+        outlook = self._setting.outlook
+        lost = dict.fromkeys(outlook.begun, 0)
+        begun = Deadlines(self._graph, replace(outlook, left_ms=lost, margin_ms=TIME_TO_START_MS))
         tolls = begun.tolls
         tolls.subtract(self._prices.tolls)
         for arc, toll in tolls.items():
@@ -144,7 +147,7 @@ class Planner:
             for people, traveller in group:
                 waiting.setdefault(traveller[1], []).append((people, traveller))
             router = self._router(not takes_steps)
-            deadlines = Deadlines(self._graph, outlook.left_ms, outlook.start_ms)
+            deadlines = Deadlines(self._graph, outlook)
             Booker(queues, deadlines, router.cost, waiting, router.freeze, route).book()
 
     def _count_heads(

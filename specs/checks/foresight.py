@@ -1,6 +1,5 @@
 """Worked examples of the forecast, and of the deadlines that it sets."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import Final
 
@@ -151,7 +150,7 @@ def check_threats() -> CheckOutcome:
             Link("f2", "s2", "s1", "stair"),
             Link("out", "s0", OUTDOORS),
         )
-        for value, below_s in ((200_000, 90), (900_000, 15)):
+        for value, below_s in ((200_000, 180), (900_000, 15)):
             drill = Drill(Building("Stair", landings, flights))
             drill.at(0, (_smoke("s1"), value), *_clear("s0", "s2"))
             drill.expect("the times", _lost_s(drill), {"s2": 10, "s0": below_s})
@@ -193,11 +192,14 @@ def check_deadlines() -> CheckOutcome:
         return drill
 
     def a_crowd_uses_it_fully_until_then() -> None:
+        crowd = [Position(Occupant(f"P{number:02}"), "office", 65_000) for number in range(80)]
+        unthreatened = {decision.plan.exit for decision in Drill(long_way_round).at(65, *crowd).decisions}
         drill = a_while_after_the_alarm(Policy())
-        drill.at(65, *(Position(Occupant(f"P{number}"), "office", 65_000) for number in range(80)))
-        exits = Counter(decision.plan.exit for decision in drill.state.standing().values())
-        # 14 pass by the deadline, and some more lose less by being late than by the way round.
-        drill.expect(f"whether 14 to 40 of {exits} go by the near hall", 14 <= exits["near-exit"] <= 40, True)
+        exits = [decision.plan.exit for decision in drill.at(65, *crowd).decisions]
+        drill.expect("the exits with no threat", unthreatened, {"near-exit"})
+        # 14 are past before it is lost. The last 20 would be over 50 s late, which is worth the way round.
+        drill.expect("the exits of the first 14", set(exits[:14]), {"near-exit"})
+        drill.expect("whether 20 or more go round", exits.count("far-exit") >= 20, True)
 
     def one_person_in_time_takes_it_under_any_coordination() -> None:
         for policy in (Policy(), Policy(coordination="none")):
