@@ -104,7 +104,7 @@ def verdict(study: DesignStudy) -> Box:
     for case in study.cases:
         if found := " ".join(doubts(case.scenario, case.result.max_time_s, case.sampled is not None)):
             title = "Nobody is harmed, but the result is in doubt"
-            return Box("caution", title, f"{case.scenario.name}. {found} {text}")
+            return Box("caution", title, f"Scenario '{case.scenario.name}': {found} {text}")
     return Box("pass", "Nobody is harmed in any fire that was studied", text)
 
 
