@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Last, so that a CFAST of your own comes before the one that is installed for the tests.
+export PATH := $(PATH):$(CURDIR)/$(BIN)
 
 .PHONY: demo test quick lint mutants bench docs
 

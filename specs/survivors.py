@@ -119,8 +119,6 @@ SURVIVORS: Final[dict[str, dict[str, str]]] = {
             "release: `dict.fromkeys(before.standing) | concerned[zone] if zone in stale else concerned[zone]` -> `dict.fromkeys(before.standing) | concerned[zone]`",
             "release: `if zone in stale or arcs != before.sign_arcs:` -> `if True:`",
             "_is_cut_off: `if key not in self._cuts or certificate not in self._cuts[key][:1]:` -> `if True:`",
-            "_is_cut_off: `0` -> `1` in `self._cuts[key][0]`",
-            "_is_cut_off: `0` -> `-1` in `self._cuts[key][0]`",
         ),
         **_because(
             "The first ranks are overwritten for every space that leads outdoors, and are equal for the rest.",

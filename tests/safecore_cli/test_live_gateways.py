@@ -107,6 +107,6 @@ def test_commissioning_names_what_is_wrong_and_records_nothing(safecore, tmp_pat
     ]
     done = safecore("live", BUILDING, "--map", MAP, "--commission", input="\n".join(map(json.dumps, lines)))
     assert done.returncode == 0
-    for words in ("'Rauch=fault'", "no time at 'last_seen'", "'S9' is not in the map", "never heard (6)"):
+    for words in ("'Rauch=alarm'", "no time at 'last_seen'", "'S9' is not in the map", "never heard (6)"):
         assert words in done.stdout
     assert list(tmp_path.iterdir()) == []

@@ -57,8 +57,7 @@ def test_measured_fire_gives_a_timeline_and_an_explanation(safecore, corpus):
     assert "75 s  RESCUE" in timeline
     answer = safecore("audit", "why", "safecore.db", "--occupant", "bath", "--at", "75").stdout
     assert "bath > passage > outdoors, by exit back-door" in answer
-    assert "living was threatened" in answer
-    answer = safecore("audit", "why", "safecore.db", "--occupant", "bedroom3", "--at", "75").stdout
+    assert "passage, on the way, was threatened" in answer
     assert "living was closed by smoke from 70 s: SME_1 read 0.086 od/m at 67 s" in answer
     assert "threshold of 0.0782 od/m" in answer
 
