@@ -10,7 +10,7 @@ from safecore.guidance.review import is_nearly_through, refresh_ms
 from safecore.guidance.triggers import SOFT, Triggers
 from safecore.model.observation import Occupant
 from safecore.model.outcome import Decision, Plan, Reason
-from safecore.model.parameters import SMALLEST_CROWD
+from safecore.model.parameters import REVIEW_CROWD, SMALLEST_CROWD
 from safecore.routing.planner import Planner, Traveller
 from safecore.routing.queues import Arcs
 from safecore.routing.refuges import Rooms
@@ -101,7 +101,9 @@ class Round:
         worse = triggers.through.get(reason, set())
         if reason in SOFT:
             is_news = reason == "threat" and not worse.isdisjoint(ahead)
-            is_reviewed = name not in self.diverted and (reason == "crowd" or reason in triggers.everyone)
+            is_reviewed = name not in self.diverted and (
+                reason == "crowd" or self._is_in_review(ahead, triggers)
+            )
             if not (is_news or is_reviewed):
                 return True
         is_untouched = worse.isdisjoint(plan.released.arcs) and (
@@ -111,6 +113,11 @@ class Round:
             is_nearly_out = reason in ("risk", *SOFT) and is_nearly_through(self._setting, ahead)
             return is_nearly_out or (is_untouched and reason not in SOFT)
         return is_untouched and reason != "crowd" and self._keeps_clear_of_threats(plan, ahead)
+
+    def _is_in_review(self, ahead: Arcs, triggers: Triggers) -> bool:
+        """A large crowd is not all booked again for a threat that only some of it will pass."""
+        is_small = len(self._spaces) <= REVIEW_CROWD
+        return "threat" in triggers.everyone and (is_small or self._planner.passes_a_threat(ahead))
 
     def _keeps_clear_of_threats(self, plan: Plan, ahead: Arcs) -> bool:
         """With no queue to gain on, a shorter way is no reason to go back toward a threat that has eased."""

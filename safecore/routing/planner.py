@@ -48,6 +48,9 @@ class Planner:
     def may_be_passable(self, occupant: Occupant, space: int) -> bool:
         return self._router(occupant.step_free).reach.may_be_passable(space)
 
+    def passes_a_threat(self, arcs: Arcs) -> bool:
+        return not self._prices.deadlines.passes.keys().isdisjoint(arcs)
+
     def is_in_time(self, arcs: Arcs) -> bool:
         """Whether a walk along these arcs, with no queue, passes every threatened place before it is lost."""
         return self._prices.deadlines.is_in_time(arcs)
