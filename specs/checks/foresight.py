@@ -261,7 +261,22 @@ def check_deadlines() -> CheckOutcome:
         drill.at(5, (_smoke("far"), None))
         drill.expect("the exit", _exit(drill), "near-exit")
 
+    def in_a_large_crowd_only_those_who_pass_a_threat_are_reviewed() -> None:
+        # Those in the far hall can leave only by its own exit, and its door holds the smoke back.
+        links = tuple(
+            replace(link, self_closing=True, one_way=True) if link.id == "far-door" else link
+            for link in TWO_HALLS.links
+        )
+        drill = Drill(replace(TWO_HALLS, links=links))
+        drill.at(0, _P1, *(Position(Occupant(f"F{number}"), "far") for number in range(401)))
+        drill.act(5, "start", "")
+        decisions = drill.at(10, (_smoke("near"), 20_000)).decisions
+        drill.expect(
+            "who else was decided for again", {d.plan.occupant.id for d in decisions} - {"P1"}, set()
+        )
+
     return worked(
+        in_a_large_crowd_only_those_who_pass_a_threat_are_reviewed,
         a_failed_sensor_sends_nobody_toward_a_fire,
         a_sensor_that_fails_in_the_fire_is_still_shunned,
         flickering_signs_of_fire_turn_nobody_to_and_fro,
